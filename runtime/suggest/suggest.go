@@ -1,0 +1,46 @@
+// Package suggest finds the name that a user most likely meant.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Hint returns `; did you mean "x"?` for the candidate closest to name, or ""
+// when none is close. It is meant to end an error message.
+func Hint(name string, candidates []string) string {
+	typed := []rune(strings.ToLower(name))
+	best, bestDistance := "", len(typed)/3+2
+	for _, candidate := range candidates {
+		other := []rune(strings.ToLower(candidate))
+		if max(len(typed)-len(other), len(other)-len(typed)) >= bestDistance {
+			continue
+		}
+		if d := distance(typed, other); d < bestDistance && d < len(typed) {
+			best, bestDistance = candidate, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", best)
+}
+
+// distance is the Levenshtein distance between a and b.
+func distance(a, b []rune) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range b {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
