@@ -1,0 +1,475 @@
+package java
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// lineEnds are the characters that end a line in Java. The first is the only one that Go knows.
+	lineEnds = "\n\r\u0085\u2028\u2029"
+
+	maxRegexNesting = 200
+	endOfPattern    = rune(-1)
+)
+
+// A fragment is part of a pattern in the syntax of both engines. Every flag is already worked into it:
+// classes and case-insensitive letters are spelt out as ranges, so neither engine's defaults matter.
+type fragment struct {
+	goSyntax, netSyntax string
+	canBeEmpty          bool
+}
+
+// A translation is a whole pattern, and what the choice of engine depends on.
+type translation struct {
+	fragment
+	groupNames []string
+	literal    string // the text to look for, if the pattern is no more than that
+
+	needsBacktracking bool // goSyntax is unusable
+	repeatsEmpty      bool // a loop can match nothing, after which the engines capture differently
+	looksBack         bool // a match depends on the character before it
+	endAnchor         bool // $ or \Z, without Multiline
+	lineStart         bool // ^ with Multiline
+	lineEnd           bool // $ with Multiline
+}
+
+// regexParser reads Java's syntax by recursive descent. The first error sticks and ends the input.
+type regexParser struct {
+	translation
+	src       []rune
+	pos       int
+	flags     Flags
+	depth     int
+	allGroups int // known on the second pass only, which a reference to a later group needs
+	forward   bool
+	err       error
+}
+
+func translateRegex(pattern string, flags Flags) (translation, error) {
+	quoted := pattern
+	if flags&Literal != 0 {
+		quoted = QuoteRegex(pattern)
+	}
+	if flags&UnicodeCharacterClass != 0 {
+		flags |= UnicodeCase
+	}
+	parse := func(allGroups int) *regexParser {
+		p := &regexParser{src: expandQuotes(quoted), flags: flags, allGroups: allGroups}
+		p.groupNames = []string{""}
+		p.fragment = p.alternatives()
+		if p.peek() != endOfPattern {
+			p.fail(`it has a ) with no (; write \) for a literal one`)
+		}
+		return p
+	}
+	p := parse(0)
+	if p.forward && p.err == nil {
+		p = parse(len(p.groupNames) - 1)
+	}
+	if p.err == nil && !p.needsBacktracking {
+		p.literal = plainText(p.goSyntax)
+	}
+	return p.translation, p.err
+}
+
+// QuoteRegex is Pattern.quote: it returns a pattern that matches s itself.
+func QuoteRegex(s string) string {
+	return `\Q` + strings.ReplaceAll(s, `\E`, `\E\\E\Q`) + `\E`
+}
+
+// expandQuotes rewrites each character between \Q and \E as an escape of its own.
+func expandQuotes(pattern string) []rune {
+	var out []rune
+	for {
+		before, after, found := strings.Cut(pattern, `\`)
+		out = append(out, []rune(before)...)
+		switch {
+		case !found:
+			return out
+		case strings.HasPrefix(after, "Q"):
+			var quoted string
+			quoted, pattern, _ = strings.Cut(after[1:], `\E`)
+			for _, c := range quoted {
+				out = append(out, []rune(fmt.Sprintf(`\x{%x}`, c))...)
+			}
+		case strings.HasPrefix(after, `\`):
+			out, pattern = append(out, '\\', '\\'), after[1:]
+		default:
+			out, pattern = append(out, '\\'), after
+		}
+	}
+}
+
+func (p *regexParser) fail(format string, args ...any) {
+	if p.err == nil {
+		p.err = fmt.Errorf(format, args...)
+	}
+	p.pos = len(p.src)
+}
+
+func (p *regexParser) has(flag Flags) bool { return p.flags&flag != 0 }
+
+// raw returns the character n places ahead, whatever the Comments flag says.
+func (p *regexParser) raw(n int) rune {
+	if p.pos+n >= len(p.src) {
+		return endOfPattern
+	}
+	return p.src[p.pos+n]
+}
+
+func (p *regexParser) peek() rune {
+	for inComment := false; p.has(Comments) && p.pos < len(p.src); p.pos++ {
+		c := p.src[p.pos]
+		inComment = c == '#' || inComment && !strings.ContainsRune(p.lineEnds(), c)
+		if !inComment && c != ' ' && (c < '\t' || c > '\r') {
+			break
+		}
+	}
+	return p.raw(0)
+}
+
+func (p *regexParser) next() rune {
+	c := p.peek()
+	if c != endOfPattern {
+		p.pos++
+	}
+	return c
+}
+
+func (p *regexParser) accept(c rune) bool {
+	if p.peek() != c {
+		return false
+	}
+	p.pos++
+	return true
+}
+
+func (p *regexParser) lineEnds() string {
+	if p.has(UnixLines) {
+		return "\n"
+	}
+	return lineEnds
+}
+
+func (p *regexParser) nest() {
+	if p.depth++; p.depth > maxRegexNesting {
+		p.fail("it nests deeper than %d levels", maxRegexNesting)
+	}
+}
+
+func (p *regexParser) alternatives() fragment {
+	var goSyntax, netSyntax strings.Builder
+	anyEmpty, thisEmpty := false, true
+	for c := p.peek(); c != endOfPattern && c != ')'; c = p.peek() {
+		f := fragment{"|", "|", true}
+		if p.accept('|') {
+			anyEmpty, thisEmpty = anyEmpty || thisEmpty, true
+		} else {
+			f = p.term()
+		}
+		goSyntax.WriteString(f.goSyntax)
+		netSyntax.WriteString(f.netSyntax)
+		thisEmpty = thisEmpty && f.canBeEmpty
+	}
+	return fragment{goSyntax.String(), netSyntax.String(), anyEmpty || thisEmpty}
+}
+
+func (p *regexParser) term() fragment {
+	switch c := p.next(); c {
+	case '(':
+		f, isGroup := p.group()
+		if !isGroup {
+			return f
+		}
+		return p.repeated(f)
+	case '[':
+		return p.repeated(p.class().fragment())
+	case '.':
+		if p.has(DotAll) {
+			return p.repeated(runeSet{}.complement().fragment())
+		}
+		return p.repeated(setOf(p.lineEnds()).complement().fragment())
+	case '^':
+		return p.repeated(p.caret())
+	case '$':
+		return p.repeated(p.dollar(p.has(Multiline)))
+	case '\\':
+		return p.repeated(p.escapedTerm())
+	case '*', '+', '?':
+		p.fail(`%c has nothing to repeat; write \%c for a literal one`, c, c)
+		return fragment{}
+	case '{': // Java repeats the empty text here
+		p.pos--
+		return p.repeated(fragment{canBeEmpty: true})
+	default:
+		return p.repeated(p.folded(c, c).fragment())
+	}
+}
+
+func (f fragment) wrap(before, after string) fragment {
+	return fragment{before + f.goSyntax + after, before + f.netSyntax + after, f.canBeEmpty}
+}
+
+// backtrackingOnly returns a fragment that Go's engine has no syntax for.
+func (p *regexParser) backtrackingOnly(netSyntax string, canBeEmpty bool) fragment {
+	p.needsBacktracking = true
+	return fragment{netSyntax: netSyntax, canBeEmpty: canBeEmpty}
+}
+
+// repeated applies the quantifier that follows f, if there is one.
+func (p *regexParser) repeated(f fragment) fragment {
+	least, quantifier := 0, ""
+	switch {
+	case p.accept('*'):
+		quantifier = "*"
+	case p.accept('?'):
+		quantifier = "?"
+	case p.accept('+'):
+		least, quantifier = 1, "+"
+	case p.accept('{'):
+		least, quantifier = p.bounds()
+	default:
+		return f
+	}
+	p.repeatsEmpty = p.repeatsEmpty || f.canBeEmpty && quantifier != "?"
+	f = f.wrap("(?:", ")"+quantifier)
+	f.canBeEmpty = f.canBeEmpty || least == 0
+	switch {
+	case p.accept('?'):
+		return f.wrap("", "?")
+	case p.accept('+'):
+		return p.backtrackingOnly("(?>"+f.netSyntax+")", f.canBeEmpty)
+	}
+	return f
+}
+
+func (p *regexParser) bounds() (least int, quantifier string) {
+	const hint = `{ must start a count such as {2} or {2,5}; write \{ for a literal one`
+	if !isDigit(p.raw(0)) {
+		p.fail(hint)
+	}
+	least = p.count()
+	quantifier = "{" + strconv.Itoa(least)
+	if p.accept(',') {
+		quantifier += ","
+		if isDigit(p.peek()) {
+			most := p.count()
+			if most < least {
+				p.fail("the count {%d,%d} runs backwards", least, most)
+			}
+			quantifier += strconv.Itoa(most)
+		}
+	}
+	if !p.accept('}') {
+		p.fail(hint)
+	}
+	return least, quantifier + "}"
+}
+
+func (p *regexParser) count() int {
+	n := 0
+	for isDigit(p.peek()) {
+		if n = n*10 + int(p.next()-'0'); n > math.MaxInt32 {
+			p.fail("a count is too large")
+		}
+	}
+	return n
+}
+
+// group reads what follows a (. It reports false for (?i) and the like, which only set flags.
+func (p *regexParser) group() (f fragment, isGroup bool) {
+	outer := p.flags
+	open := "("
+	switch {
+	case !p.accept('?'):
+		p.groupNames = append(p.groupNames, "")
+	case strings.ContainsRune("=!>", p.raw(0)):
+		open = "(?" + string(p.next())
+	case p.accept('<'):
+		if c := p.peek(); c == '=' || c == '!' {
+			open = "(?<" + string(p.next())
+			break
+		}
+		name := p.groupName()
+		if slices.Contains(p.groupNames, name) {
+			p.fail("two groups are named %q", name)
+		}
+		p.groupNames = append(p.groupNames, name)
+	default:
+		p.inlineFlags()
+		if p.accept(')') {
+			return fragment{canBeEmpty: true}, false
+		}
+		if !p.accept(':') {
+			p.fail("(? is followed by an unknown flag; a named group is written (?<name>...)")
+		}
+		open = "(?:"
+	}
+	p.nest()
+	f = p.alternatives().wrap(open, ")")
+	p.depth--
+	if !p.accept(')') {
+		p.fail(`a ( is not closed; write \( for a literal one`)
+	}
+	p.flags = outer
+	if open != "(" && open != "(?:" {
+		f = p.backtrackingOnly(f.netSyntax, f.canBeEmpty || open != "(?>")
+	}
+	return f, true
+}
+
+// groupName reads a name and the > after it.
+func (p *regexParser) groupName() string {
+	var name []rune
+	for c := p.peek(); isLetter(c) || len(name) > 0 && isDigit(c); c = p.peek() {
+		name = append(name, p.next())
+	}
+	if len(name) == 0 || !p.accept('>') {
+		p.fail("a group's name must be a letter, then letters or digits, between < and >")
+	}
+	return string(name)
+}
+
+func (p *regexParser) inlineFlags() {
+	const letters = "dixmsuUc"
+	flags := [...]Flags{UnixLines, CaseInsensitive, Comments, Multiline, DotAll, UnicodeCase, UnicodeCharacterClass | UnicodeCase, 0}
+	for on := true; ; p.pos++ {
+		switch i := strings.IndexRune(letters, p.peek()); {
+		case on && p.peek() == '-':
+			on = false
+		case i < 0:
+			return
+		case on:
+			p.flags |= flags[i]
+		default:
+			p.flags &^= flags[i]
+		}
+	}
+}
+
+func (p *regexParser) caret() fragment {
+	p.looksBack = true
+	if !p.has(Multiline) {
+		return fragment{`\A`, `\A`, true}
+	}
+	p.lineStart = true
+	if p.has(UnixLines) {
+		return fragment{`(?m:^)`, `(?<![^\n])(?!\z)`, true}
+	}
+	return fragment{`(?m:^)`, `(?<![^` + lineEnds + `])(?!\z)` + notInsideCRLF, true}
+}
+
+const notInsideCRLF = `(?!(?<=\r)\n)`
+
+func (p *regexParser) dollar(multiline bool) fragment {
+	p.lineEnd = p.lineEnd || multiline
+	p.endAnchor = p.endAnchor || !multiline
+	switch unix := p.has(UnixLines); {
+	case multiline && unix:
+		return fragment{`(?m:$)`, `(?![^\n])`, true}
+	case multiline:
+		return fragment{`(?m:$)`, `(?![^` + lineEnds + `])` + notInsideCRLF, true}
+	case unix:
+		return fragment{`\z`, `(?=\n?\z)`, true}
+	}
+	return fragment{`\z`, `(?=(?:\r\n|[` + lineEnds + `])?\z)` + notInsideCRLF, true}
+}
+
+// escapedTerm reads what follows a backslash outside a class.
+func (p *regexParser) escapedTerm() fragment {
+	c := p.raw(0)
+	if c >= '1' && c <= '9' {
+		return p.numberedReference()
+	}
+	if !strings.ContainsRune("AzZGbBRXk", c) {
+		char, set := p.escape()
+		if set == nil {
+			set = p.folded(char, char)
+		}
+		return set.fragment()
+	}
+	p.pos++
+	switch c {
+	case 'A':
+		p.looksBack = true
+		return fragment{`\A`, `\A`, true}
+	case 'z':
+		return fragment{`\z`, `\z`, true}
+	case 'Z':
+		return p.dollar(false)
+	case 'G':
+		return p.backtrackingOnly(`\G`, true)
+	case 'R':
+		return p.shorthand('v').fragment().wrap(`(?:\r\n|`, `)`)
+	case 'X':
+		return p.backtrackingOnly(`\X`, false)
+	case 'k':
+		if !p.accept('<') {
+			p.fail(`\k must be followed by <name>`)
+		}
+		name := p.groupName()
+		group := slices.Index(p.groupNames, name)
+		if group < 0 {
+			p.fail("no earlier group is named %q", name)
+		}
+		return p.reference(group)
+	}
+	return p.wordBoundary(c == 'b')
+}
+
+func (p *regexParser) wordBoundary(wanted bool) fragment {
+	p.looksBack = true
+	p.needsBacktracking = p.needsBacktracking || p.has(UnicodeCharacterClass)
+	w := p.shorthand('w').fragment().netSyntax
+	if wanted {
+		return fragment{`\b`, `(?:(?<=` + w + `)(?!` + w + `)|(?<!` + w + `)(?=` + w + `))`, true}
+	}
+	return fragment{`\B`, `(?:(?<=` + w + `)(?=` + w + `)|(?<!` + w + `)(?!` + w + `))`, true}
+}
+
+// numberedReference takes as many digits as name a group opened so far.
+func (p *regexParser) numberedReference() fragment {
+	group := int(p.next() - '0')
+	for isDigit(p.peek()) && group*10+int(p.peek()-'0') < len(p.groupNames) {
+		group = group*10 + int(p.next()-'0')
+	}
+	if group >= len(p.groupNames) && group > p.allGroups {
+		p.forward = true
+		return p.backtrackingOnly(`(?!)`, false)
+	}
+	return p.reference(group)
+}
+
+func (p *regexParser) reference(group int) fragment {
+	if p.has(CaseInsensitive) {
+		return p.backtrackingOnly(fmt.Sprintf(`(?i:\k<%d>)`, group), true)
+	}
+	return p.backtrackingOnly(fmt.Sprintf(`\k<%d>`, group), true)
+}
+
+// plainText returns the text that goSyntax matches if it is only a run of single characters, or else "".
+func plainText(goSyntax string) string {
+	var text []rune
+	for rest := goSyntax; rest != ""; {
+		c := rune(rest[0])
+		if after, ok := strings.CutPrefix(rest, `\x{`); ok {
+			var digits string
+			digits, rest, _ = strings.Cut(after, "}")
+			n, _ := strconv.ParseInt(digits, 16, 32)
+			c = rune(n)
+		} else if rest = rest[1:]; !isLetter(c) && !isDigit(c) {
+			return ""
+		}
+		if c == unicode.ReplacementChar || !utf8.ValidRune(c) {
+			return ""
+		}
+		text = append(text, c)
+	}
+	return string(text)
+}
