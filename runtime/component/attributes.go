@@ -1,0 +1,137 @@
+package component
+
+import (
+	"iter"
+	"math"
+	"slices"
+)
+
+// Attributes is an immutable set of named strings. It is a chain of changes,
+// newest first, so a copy costs one pointer and a child shares everything that
+// it inherits. The zero value is empty.
+type Attributes struct{ newest *link }
+
+// Change sets or removes one attribute.
+type Change struct {
+	Key, Value string
+	Removed    bool
+}
+
+type link struct {
+	key, value string
+	older      *link
+	depth      int32
+	// slack counts the changes left until overwritten links are dropped, which
+	// keeps a FlowFile that goes round a loop from growing for ever.
+	slack   uint16
+	removed bool
+}
+
+const (
+	minSlack = 64
+	// shortChain is the depth up to which scanning beats building a map.
+	shortChain = 32
+)
+
+// Get returns the value of key, and whether it is set.
+func (a Attributes) Get(key string) (string, bool) {
+	if l := a.find(key); l != nil {
+		return l.value, !l.removed
+	}
+	return "", false
+}
+
+// All yields every attribute once, the most recently set first.
+func (a Attributes) All() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		var seen map[string]bool
+		if a.depth() > shortChain {
+			seen = make(map[string]bool, a.depth())
+		}
+		for l := a.newest; l != nil; l = l.older {
+			if seen != nil {
+				if seen[l.key] {
+					continue
+				}
+				seen[l.key] = true
+			} else if a.find(l.key) != l {
+				continue
+			}
+			if !l.removed && !yield(l.key, l.value) {
+				return
+			}
+		}
+	}
+}
+
+// Diff tells how to make a out of base: undo that many of base's changes, then
+// apply the returned ones, which reuse buffer. With [Attributes.Patch] it lets
+// a store write what siblings share only once.
+func (a Attributes) Diff(base Attributes, buffer []Change) (undo int, changes []Change) {
+	changes = buffer[:0]
+	for a.newest != base.newest {
+		if a.depth() >= base.depth() {
+			changes = append(changes, Change{a.newest.key, a.newest.value, a.newest.removed})
+			a.newest = a.newest.older
+		} else {
+			undo++
+			base.newest = base.newest.older
+		}
+	}
+	slices.Reverse(changes)
+	return undo, changes
+}
+
+// Patch is the inverse of [Attributes.Diff].
+func (a Attributes) Patch(undo int, changes []Change) Attributes {
+	for ; undo > 0 && a.newest != nil; undo-- {
+		a.newest = a.newest.older
+	}
+	for _, change := range changes {
+		a = a.push(change)
+	}
+	return a
+}
+
+func (a Attributes) find(key string) *link {
+	l := a.newest
+	for l != nil && l.key != key {
+		l = l.older
+	}
+	return l
+}
+
+func (a Attributes) depth() int32 {
+	if a.newest == nil {
+		return 0
+	}
+	return a.newest.depth
+}
+
+func (a Attributes) slack() uint16 {
+	if a.newest == nil {
+		return minSlack
+	}
+	return a.newest.slack
+}
+
+func (a Attributes) push(c Change) Attributes {
+	return Attributes{&link{c.Key, c.Value, a.newest, a.depth() + 1, max(a.slack(), 1) - 1, c.Removed}}
+}
+
+// withRoom returns the same attributes, able to take n changes as they are.
+func (a Attributes) withRoom(n uint16) Attributes {
+	if a.slack() >= n {
+		return a
+	}
+	var live []Change
+	for key, value := range a.All() {
+		live = append(live, Change{Key: key, Value: value})
+	}
+	slices.Reverse(live)
+	compact := Attributes{}.Patch(0, live)
+	if compact.newest != nil {
+		compact.newest.slack = uint16(min(minSlack+len(live), math.MaxUint16))
+	}
+	return compact
+}
