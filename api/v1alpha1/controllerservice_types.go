@@ -1,0 +1,48 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ControllerService is a service that the flows of a namespace share. Each
+// worker that uses it runs an instance of its own.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=csvc,categories=millrace
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Type",type=string,JSONPath=`.spec.type`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Used by",type=string,JSONPath=`.status.usedBy`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+type ControllerService struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// +required
+	Spec ControllerServiceSpec `json:"spec"`
+
+	// +kubebuilder:default={observedGeneration:-1}
+	// +optional
+	Status SharedStatus `json:"status,omitzero"`
+}
+
+// ControllerServiceSpec holds a service's type and properties. Parameters are
+// those of the flow that uses it.
+type ControllerServiceSpec struct {
+	// DisplayName is the service's name in NiFi. Flows bind to the service by
+	// this or by metadata.name.
+	// +optional
+	DisplayName string `json:"displayName,omitempty"`
+
+	// Type is NiFi's short or full class name, such as DBCPConnectionPool.
+	// +kubebuilder:validation:MinLength=1
+	Type string `json:"type"`
+
+	PropertySet `json:",inline"`
+}
+
+// ControllerServiceList is a list of ControllerServices.
+// +kubebuilder:object:root=true
+type ControllerServiceList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []ControllerService `json:"items"`
+}
