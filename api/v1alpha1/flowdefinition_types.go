@@ -223,6 +223,11 @@ type FlowDefinitionStatus struct {
 	// LastGoodRevision is the latest revision that the workers started successfully.
 	// +optional
 	LastGoodRevision string `json:"lastGoodRevision,omitempty"`
+
+	// ControllerServices names the ControllerServices that the flow uses.
+	// +listType=atomic
+	// +optional
+	ControllerServices []string `json:"controllerServices,omitempty"`
 }
 
 // FlowDefinitionList is a list of FlowDefinitions.
