@@ -47,7 +47,10 @@ func (c *cache[T]) lookup(arg operand) func(string) (T, error) {
 		return c.get
 	}
 	compiled := sync.OnceValues(func() (T, error) {
-		v, _ := arg.eval(nil) // had it failed, the function would not be asking
+		v, err := arg.eval(nil)
+		if err != nil {
+			return *new(T), err
+		}
 		return c.compile(v.s)
 	})
 	return func(string) (T, error) { return compiled() }

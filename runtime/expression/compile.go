@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,8 +22,19 @@ type operand struct {
 	isConstant bool
 	// isLiteral marks plain quoted text. NiFi checks some arguments early only when they are written so.
 	isLiteral bool
+	// isQuoted marks quoted text, plain or not.
+	isQuoted bool
 	// isAttribute marks a bare ${name}, in front of which $$ follows other rules.
 	isAttribute bool
+}
+
+// literal returns the operand's text, if it is plain quoted text.
+func (o operand) literal() (string, bool) {
+	if !o.isLiteral {
+		return "", false
+	}
+	v, _ := o.eval(nil)
+	return v.s, true
 }
 
 func constant(typ Type, v value) operand {
@@ -108,17 +120,21 @@ func (c *compiler) subject(tree node) (operand, error) {
 	return attribute(name), nil
 }
 
+var errBlankName = errors.New("an attribute's name cannot be blank")
+
 func attribute(name operand) operand {
 	eval := func(e *env) (value, error) {
 		v, err := name.eval(e)
 		if err != nil || v.isNull() {
 			return null, err
 		}
+		if java.IsBlank(v.text()) {
+			return null, errBlankName
+		}
 		return e.lookup(v.text()), nil
 	}
-	if name.isLiteral {
-		v, _ := name.eval(nil)
-		eval = func(e *env) (value, error) { return e.lookup(v.s), nil }
+	if text, ok := name.literal(); ok && !java.IsBlank(text) {
+		eval = func(e *env) (value, error) { return e.lookup(text), nil }
 	}
 	return operand{typ: String, eval: eval, isAttribute: true}
 }
@@ -139,6 +155,12 @@ func misplaced(name string, allowed map[string]*function) error {
 }
 
 func (c *compiler) call(fn *function, subject operand, call *call) (operand, error) {
+	if fn.overload != nil {
+		var err error
+		if fn, err = fn.overload(subject.typ, len(call.args)); err != nil {
+			return operand{}, fmt.Errorf("%s %w", call.name, err)
+		}
+	}
 	args, err := c.arguments(fn, call)
 	if err != nil {
 		return operand{}, err
@@ -180,7 +202,9 @@ func (c *compiler) argument(tree node) (operand, error) {
 	}
 	switch t, _ := tree.(token); {
 	case t.kind == stringToken:
-		return c.quoted(t.text)
+		o, err := c.quoted(t.text)
+		o.isQuoted = true
+		return o, err
 	case t.kind == wholeToken:
 		n, err := java.ParseLong(t.text)
 		return constant(WholeNumber, wholeValue(n)), err

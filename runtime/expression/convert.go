@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"millrace.dev/millrace/runtime/java"
 )
@@ -46,9 +47,41 @@ func conversionBetween(from, to Type) conversion {
 		return toWhole
 	case to == Decimal:
 		return toDecimal
+	case from == Date || from == Instant: // NiFi makes null of one where the other is wanted
+		return func(value) (value, error) { return null, nil }
+	case to == Date:
+		return toDate
 	}
-	return nil
+	return toInstant
 }
+
+var slashedDate = java.MustDatePattern("yyyy/MM/dd HH:mm:ss[.SSS]", java.StrictDates)
+
+func toDate(v value) (value, error) {
+	if s := java.Trim(v.s); v.typ == String && !isDigits(s) {
+		t, err := java.ParseDate(s)
+		if err != nil {
+			t, err = slashedDate().Parse(s, time.Local)
+		}
+		if err != nil {
+			return null, fmt.Errorf("%s is not a date or a count of milliseconds; read it with toDate('pattern') first", java.Excerpt(s))
+		}
+		return dateValue(t), nil
+	}
+	v, err := toWhole(v)
+	return value{typ: Date, n: v.n}, err
+}
+
+func toInstant(v value) (value, error) {
+	if s := java.Trim(v.s); v.typ == String && !isDigits(s) {
+		t, err := java.ParseInstant(s)
+		return instantValue(t), err
+	}
+	v, err := toWhole(v)
+	return instantValue(time.UnixMilli(v.n)), err
+}
+
+func isDigits(s string) bool { return s != "" && skipDigits(s, 0) == len(s) }
 
 func toNumber(v value) (value, error) {
 	switch v.typ {

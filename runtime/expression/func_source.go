@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,8 @@ func sourceFunctions() map[string]*function {
 		"thread":        generator(String, func() value { return stringValue("millrace") }),
 		"ip":            generator(String, func() value { return stringValue(localAddress()) }),
 		"hostname":      {params: []Type{untyped}, optional: 1, result: String, varies: true, prepare: hostname},
+		"math":          {params: []Type{String}, result: Number, varies: true, nullArgs: nullPasses, apply: mathSource},
+		"getUri":        {params: slices.Repeat([]Type{String}, 7), result: String, nullArgs: nullPasses, apply: getURI},
 		"getStateValue": {params: []Type{String}, result: String, varies: true, bind: getStateValue},
 	}
 }
@@ -35,12 +38,7 @@ func generator(result Type, next func() value) *function {
 	return &function{result: result, varies: true, apply: func(value, []value) (value, error) { return next(), nil }}
 }
 
-func literal(_ value, args []value) (value, error) {
-	if args[0].isNull() {
-		return stringValue("null"), nil
-	}
-	return args[0], nil
-}
+func literal(_ value, args []value) (value, error) { return stringValue(args[0].textOrNull()), nil }
 
 func getStateValue(_ operand, args []operand) (evaluator, error) {
 	return func(e *env) (value, error) {

@@ -23,6 +23,7 @@ func textFunctions() map[string]*function {
 		"substringAfterLast":  cutText(strings.LastIndex, true, nullFails),
 		"padLeft":             pad(func(s, padding string) string { return padding + s }),
 		"padRight":            pad(func(s, padding string) string { return s + padding }),
+		"evaluateELString":    {subject: String, result: String, varies: true, bind: evaluateNested},
 		"length":              {subject: String, result: WholeNumber, apply: length},
 		"substring":           {subject: String, params: []Type{WholeNumber, WholeNumber}, optional: 1, result: String, ifNull: &emptyText, apply: substring},
 		"repeat":              {subject: String, params: []Type{WholeNumber, WholeNumber}, optional: 1, result: String, ifNull: &emptyText, varies: true, apply: repeat},

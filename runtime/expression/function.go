@@ -30,9 +30,10 @@ type function struct {
 	nullArgs nullRule
 
 	// Exactly one of these is set.
-	apply   applier
-	prepare func(args []operand) (applier, error)                    // for work that is done once
-	bind    func(subject operand, args []operand) (evaluator, error) // to skip an argument, or read the env
+	overload func(subject Type, args int) (*function, error) // picks the row that applies
+	apply    applier
+	prepare  func(args []operand) (applier, error)                    // for work that is done once
+	bind     func(subject operand, args []operand) (evaluator, error) // to skip an argument, or read the env
 }
 
 type nullRule uint8
@@ -52,7 +53,8 @@ func init() { //nolint:gochecknoinits // breaks an initialisation cycle
 	functions = sync.OnceValue(func() map[string]*function {
 		all := map[string]*function{}
 		for _, family := range []map[string]*function{
-			logicFunctions(), textFunctions(), searchFunctions(), numberFunctions(), reducers(),
+			logicFunctions(), textFunctions(), searchFunctions(), numberFunctions(), mathFunctions(), dateFunctions(),
+			durationFunctions(), listFunctions(), encodingFunctions(), escapeFunctions(), digestFunctions(), reducers(),
 		} {
 			maps.Copy(all, family)
 		}

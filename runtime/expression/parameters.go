@@ -46,36 +46,42 @@ func SubstituteParameters(text string, expressions bool, lookup func(name string
 		return text
 	}
 	var b strings.Builder
-	lastClose := strings.LastIndexByte(text, '}')
-	copied, depth, dollars := 0, 0, 0
-	for i := 0; i < lastClose; i++ {
-		switch c := text[i]; {
-		case c == '{' && (depth > 0 || expressions && dollars%2 == 1):
-			depth++
-		case c == '}' && depth > 0:
-			depth--
-		case c == '{' && i > 0 && text[i-1] == '#':
-			hashes := i - len(strings.TrimRight(text[:i], "#"))
-			end := i + strings.IndexByte(text[i:], '}') + 1
-			replacement := text[i:end]
-			if hashes%2 == 1 {
-				name, ok := parameterName(text[i+1 : end-1])
-				if !ok {
-					break
-				}
-				if replacement, ok = lookup(name); !ok {
-					replacement = ""
-				}
-			}
-			b.WriteString(text[copied : i-hashes+hashes/2])
-			b.WriteString(replacement)
-			copied, i = end, end-1
-		}
-		if dollars++; text[i] != '$' {
-			dollars = 0
+	end := 0
+	if expressions {
+		for _, span := range findExpressions(text) {
+			substituteInText(&b, text[end:span.start], lookup)
+			b.WriteString(text[span.start:span.end])
+			end = span.end
 		}
 	}
-	return b.String() + text[copied:]
+	substituteInText(&b, text[end:], lookup)
+	return b.String()
+}
+
+func substituteInText(b *strings.Builder, text string, lookup func(name string) (string, bool)) {
+	for {
+		before, after, _ := strings.Cut(text, "#{")
+		inner, rest, closed := strings.Cut(after, "}")
+		if !closed {
+			b.WriteString(text)
+			return
+		}
+		hashes := 1 + len(before) - len(strings.TrimRight(before, "#"))
+		name, isName := parameterName(inner)
+		kept := text[:len(before)+1-hashes+hashes/2]
+		switch {
+		case hashes%2 == 0:
+			b.WriteString(kept + "{" + inner + "}")
+		case !isName:
+			b.WriteString(before + "#{" + inner + "}")
+		default:
+			b.WriteString(kept)
+			if replacement, ok := lookup(name); ok {
+				b.WriteString(replacement)
+			}
+		}
+		text = rest
+	}
 }
 
 // parameterName removes a name's quotes. A quote anywhere else makes the braces plain text.

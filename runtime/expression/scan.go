@@ -53,13 +53,14 @@ func findBraces(text string, escaped bool) []span {
 	return spans
 }
 
-// closingQuote returns the index of the quote that closes the one at open, or -1.
+// closingQuote returns the index of the quote that closes the one at open, or -1. Like NiFi, it judges
+// an escaped quote by all the backslashes in the string so far, and not only by those in front of it.
 func closingQuote(text string, open int) int {
+	backslashes := 0
 	for i := open + 1; i < len(text); i++ {
-		switch text[i] {
-		case '\\':
-			i++
-		case text[open]:
+		if text[i] == '\\' {
+			backslashes++
+		} else if text[i] == text[open] && (text[i-1] != '\\' || backslashes%2 == 0) {
 			return i
 		}
 	}

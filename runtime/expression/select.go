@@ -16,8 +16,7 @@ type selector struct {
 	selects func(args []operand) (selection, error)
 }
 
-// A selection appends the values to dst.
-type selection func(e *env, dst []value) ([]value, error)
+type selection func(e *env) ([]value, error)
 
 var selectors = map[string]selector{
 	"anyAttribute":          {false, selectNamed},
@@ -76,7 +75,7 @@ func (c *compiler) selection(first *call, calls []*call) (operand, error) {
 // forEach gives visit the body's result for each selected value, until it returns false.
 // An empty selection counts as one null.
 func (e *env) forEach(values selection, body operand, visit func(i int, result value) bool) error {
-	selected, err := values(e, nil)
+	selected, err := values(e)
 	if err != nil {
 		return err
 	}
@@ -126,48 +125,57 @@ func joinAll(values selection, body, delimiter operand) evaluator {
 		}
 		var texts []string
 		err = e.forEach(values, body, func(_ int, result value) bool { texts = append(texts, result.s); return true })
-		return stringValue(strings.Join(texts, between.text())), err
+		return stringValue(strings.Join(texts, between.textOrNull())), err
 	}
 }
 
-func selectNamed(args []operand) (selection, error) {
-	attributes := make([]operand, len(args))
+// withoutAttributes makes constants of a selector's names or patterns. NiFi fixes them before it sees a FlowFile,
+// and takes an expression outside quotes as the word EXPRESSION.
+func withoutAttributes(args []operand) []operand {
+	fixed := slices.Clone(args)
 	for i, arg := range args {
-		if arg.isLiteral {
-			if name, _ := arg.eval(nil); java.IsBlank(name.s) {
-				return nil, errors.New("an attribute's name cannot be blank")
-			}
+		if !arg.isQuoted {
+			fixed[i] = literalText("EXPRESSION")
+		} else if !arg.isConstant {
+			fixed[i] = operand{typ: String, isConstant: true, eval: once(arg.eval)}
 		}
-		attributes[i] = attribute(arg)
 	}
-	return func(e *env, dst []value) ([]value, error) {
-		for _, attribute := range attributes {
-			v, err := attribute.eval(e)
-			if err != nil {
+	return fixed
+}
+
+func selectNamed(args []operand) (selection, error) {
+	attributes := withoutAttributes(args)
+	for i, name := range attributes {
+		if text, ok := name.literal(); ok && java.IsBlank(text) {
+			return nil, errBlankName
+		}
+		attributes[i] = attribute(name)
+	}
+	return func(e *env) ([]value, error) {
+		values := make([]value, len(attributes))
+		for i, attribute := range attributes {
+			var err error
+			if values[i], err = attribute.eval(e); err != nil {
 				return nil, err
 			}
-			dst = append(dst, v)
 		}
-		return dst, nil
+		return values, nil
 	}, nil
 }
 
 func selectMatching(args []operand) (selection, error) {
 	patterns := make([]func(string) (*java.Regex, error), len(args))
-	for i, arg := range args {
+	for i, arg := range withoutAttributes(args) {
 		var err error
 		if patterns[i], err = regexes.checked(arg); err != nil {
 			return nil, err
 		}
 	}
-	return func(e *env, dst []value) ([]value, error) {
+	return func(e *env) ([]value, error) {
+		var values []value
 		names := e.attributeNames()
-		for i, arg := range args {
-			pattern, err := arg.eval(e)
-			if err != nil {
-				return nil, err
-			}
-			re, err := patterns[i](pattern.s)
+		for _, pattern := range patterns {
+			re, err := pattern("")
 			if err != nil {
 				return nil, err
 			}
@@ -175,11 +183,11 @@ func selectMatching(args []operand) (selection, error) {
 				if ok, err := re.Matches(name); err != nil {
 					return nil, err
 				} else if ok {
-					dst = append(dst, e.lookup(name))
+					values = append(values, e.lookup(name))
 				}
 			}
 		}
-		return dst, nil
+		return values, nil
 	}, nil
 }
 
@@ -202,24 +210,24 @@ func selectDelineated(args []operand) (selection, error) {
 		return nil, errors.New("the text to split must be followed by a delimiter")
 	}
 	regex := regexes.lookup(args[1])
-	return func(e *env, dst []value) ([]value, error) {
+	return func(e *env) ([]value, error) {
 		text, err := args[0].eval(e)
 		if err != nil || text.isNull() {
-			return dst, err
+			return nil, err
 		}
 		delimiter, err := args[1].eval(e)
 		if err != nil || delimiter.isNull() {
-			return dst, err
+			return nil, err
 		}
 		re, err := regex(delimiter.s)
 		if err != nil {
 			return nil, err
 		}
 		pieces, err := re.Split(text.s, 0)
-		dst = slices.Grow(dst, len(pieces))
-		for _, piece := range pieces {
-			dst = append(dst, stringValue(piece))
+		values := make([]value, len(pieces))
+		for i, piece := range pieces {
+			values[i] = stringValue(piece)
 		}
-		return dst, err
+		return values, err
 	}, nil
 }

@@ -105,19 +105,22 @@ func (t *Template) EvalScope(scope Scope) (string, error) {
 		return t.parts[0].text, nil
 	}
 	e := newEnv(scope, t.variables)
-	text, err := t.eval(e, scope.Decorate)
-	e.release()
-	return text, err
+	text, failed, err := t.eval(e, scope.Decorate)
+	if e.release(); err != nil {
+		return "", fmt.Errorf("expression %s: %w", java.Excerpt(failed), err)
+	}
+	return text, nil
 }
 
-func (t *Template) eval(e *env, decorate func(string) string) (string, error) {
+// eval returns the text, or else the source of the expression that failed and why.
+func (t *Template) eval(e *env, decorate func(string) string) (text, failed string, err error) {
 	texts := make([]string, 0, 16) // on the stack
 	for _, p := range t.parts {
 		text := p.text
 		if p.expression != nil {
 			v, err := p.expression.eval(e)
 			if err != nil {
-				return "", fmt.Errorf("expression %s: %w", java.Excerpt(p.text), err)
+				return "", p.text, err
 			}
 			if text = v.text(); decorate != nil && !v.isNull() {
 				text = decorate(text)
@@ -125,5 +128,5 @@ func (t *Template) eval(e *env, decorate func(string) string) (string, error) {
 		}
 		texts = append(texts, text)
 	}
-	return strings.Join(texts, ""), nil
+	return strings.Join(texts, ""), "", nil
 }

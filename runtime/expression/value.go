@@ -79,6 +79,14 @@ func (v value) time() time.Time {
 	return time.Unix(v.n, int64(v.nanos))
 }
 
+// textOrNull is text for the places where NiFi prints the word null.
+func (v value) textOrNull() string {
+	if v.isNull() {
+		return "null"
+	}
+	return v.text()
+}
+
 // text returns the value as Java prints it, and "" for null.
 func (v value) text() string {
 	switch v.typ {
@@ -89,9 +97,9 @@ func (v value) text() string {
 	case Decimal:
 		return java.FormatDouble(v.float())
 	case Date:
-		return v.time().Format(time.UnixDate)
+		return java.FormatDate(v.time())
 	case Instant:
-		return v.time().UTC().Format(time.RFC3339Nano)
+		return java.FormatInstant(v.time())
 	default:
 		return v.s
 	}
