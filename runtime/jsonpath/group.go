@@ -1,0 +1,104 @@
+package jsonpath
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// A Group reads several paths from one document. Those made of single keys and
+// indexes, which most are, share one pass over it.
+type Group struct {
+	paths []*Path
+	root  branch
+	// others are the positions of the paths that are not in root.
+	others []int
+}
+
+// A branch is a step that some paths have in common.
+type branch struct {
+	key string
+	// index is the element that it takes, or -1 if it takes the member key.
+	index    int
+	branches []*branch
+	// ending and passing are the positions of the paths that end here, and of
+	// those that go further.
+	ending, passing []int
+}
+
+// NewGroup returns a group of paths.
+func NewGroup(paths ...*Path) *Group {
+	g := &Group{paths: paths}
+	for position, path := range paths {
+		if slices.ContainsFunc(path.steps, func(s step) bool { return !s.isPlain() }) {
+			g.others = append(g.others, position)
+			continue
+		}
+		b := &g.root
+		for _, s := range path.steps {
+			b.passing = append(b.passing, position)
+			b = b.grow(s)
+		}
+		b.ending = append(b.ending, position)
+	}
+	return g
+}
+
+// isPlain reports whether a step is one key, or one index from the start.
+func (s *step) isPlain() bool {
+	return s.kind == byName && len(s.names) == 1 || s.kind == byIndex && len(s.indexes) == 1 && s.indexes[0] >= 0
+}
+
+func (b *branch) grow(s step) *branch {
+	next := &branch{index: -1}
+	if s.kind == byName {
+		next.key = s.names[0]
+	} else {
+		next.index = s.indexes[0]
+	}
+	for _, known := range b.branches {
+		if known.key == next.key && known.index == next.index {
+			return known
+		}
+	}
+	b.branches = append(b.branches, next)
+	return next
+}
+
+// Read sets each of results to what [Path.Read] gives for the path at the same
+// position, or to a Missing value for a path that is not found.
+func (g *Group) Read(document Value, results []Value) error {
+	g.root.read(document, results)
+	for _, position := range g.others {
+		v, err := g.paths[position].Read(document)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return fmt.Errorf("%s: %w", g.paths[position], err)
+		}
+		results[position] = v
+	}
+	return nil
+}
+
+func (b *branch) read(v Value, results []Value) {
+	for _, position := range b.ending {
+		results[position] = v
+	}
+	if len(b.branches) == 0 {
+		return
+	}
+	// A repeated key replaces all that was found under the earlier one.
+	for _, position := range b.passing {
+		results[position] = Value{}
+	}
+	index, isArray := -1, v.Kind() == Array
+	for key, child := range v.children {
+		if isArray {
+			index++
+		}
+		for _, next := range b.branches {
+			if next.key == key && next.index == index {
+				next.read(child, results)
+			}
+		}
+	}
+}
