@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"millrace.dev/millrace/internal/reference"
+	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/suggest"
+)
+
+func explainCommand(registry *component.Registry) *cobra.Command {
+	return &cobra.Command{
+		Use:     "explain [TYPE]",
+		Short:   "Describe a processor or controller service, or list them all",
+		Example: "  millrace explain PutFile",
+		Args:    cobra.MaximumNArgs(1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return registry.Names(), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				_, err := fmt.Fprint(cmd.OutOrStdout(), reference.TextIndex(registry))
+				return err
+			}
+			names := registry.Names()
+			i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, args[0]) })
+			if i < 0 {
+				return fmt.Errorf("there is no type %q%s", args[0],
+					cmp.Or(suggest.Hint(args[0], names), "; `"+cmd.CommandPath()+"` lists them all"))
+			}
+			definition, _ := registry.Find(names[i])
+			_, err := fmt.Fprint(cmd.OutOrStdout(), reference.Text(registry, definition))
+			return err
+		},
+	}
+}
