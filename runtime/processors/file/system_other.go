@@ -1,0 +1,13 @@
+//go:build !linux
+
+package file
+
+import (
+	"io/fs"
+	"os"
+	"time"
+)
+
+func created(_ *os.File, info fs.FileInfo) time.Time { return info.ModTime() }
+
+func (d *directory) renameExclusive(from, to string) error { return d.linkExclusive(from, to) }
