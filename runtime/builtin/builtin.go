@@ -5,11 +5,19 @@ import (
 	"sync"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/processors/file"
+	"millrace.dev/millrace/runtime/processors/web"
+	"millrace.dev/millrace/runtime/services/ssl"
 )
 
 // Registry returns every built-in component.
 var Registry = sync.OnceValue(func() *component.Registry {
 	return component.NewRegistry(
-	// One line for each component, by family.
+		// One line for each component, by family.
+		file.GetFile,
+		file.PutFile,
+		web.ListenHTTP,
+		ssl.StandardSSLContextService,
+		ssl.PEMEncodedSSLContextProvider,
 	)
 })
