@@ -1,0 +1,35 @@
+# Two images: "docker build --target worker ." and "docker build --target operator .".
+ARG GO_IMAGE=docker.io/library/golang:1.26
+# The base supplies the public CA roots and the time zone database. It needs no shell and no libc.
+ARG BASE_IMAGE=gcr.io/distroless/static-debian13:nonroot
+
+FROM --platform=$BUILDPLATFORM ${GO_IMAGE} AS build
+ARG TARGETARCH
+ARG VERSION=dev
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOARCH=${TARGETARCH} go build -trimpath -o /out/ \
+    -ldflags "-s -w -X millrace.dev/millrace/internal/version.Version=${VERSION}" \
+    ./cmd/millrace ./cmd/operator
+
+# "--build-context binaries=DIR" replaces this stage with programs that are already built.
+FROM scratch AS binaries
+COPY --from=build /out/ /
+
+FROM ${BASE_IMAGE} AS base
+ARG VERSION=dev
+LABEL org.opencontainers.image.licenses=Apache-2.0 org.opencontainers.image.version=${VERSION}
+ENV PATH=/usr/local/bin:/usr/bin:/bin
+# Numeric, so that the kubelet can check runAsNonRoot.
+USER 65532:65532
+
+FROM base AS operator
+LABEL org.opencontainers.image.title="Millrace operator"
+COPY --from=binaries /operator /usr/local/bin/millrace-operator
+ENTRYPOINT ["millrace-operator"]
+
+FROM base AS worker
+LABEL org.opencontainers.image.title="Millrace worker"
+COPY --from=binaries /millrace /usr/local/bin/millrace
+ENTRYPOINT ["millrace"]

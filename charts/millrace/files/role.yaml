@@ -1,0 +1,78 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: millrace
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  - secrets
+  - services
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumeclaims
+  verbs:
+  - delete
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - apps
+  resources:
+  - statefulsets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - millrace.dev
+  resources:
+  - controllerservices
+  - flowdefinitions
+  - processorconfigs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - millrace.dev
+  resources:
+  - controllerservices/status
+  - flowdefinitions/status
+  - processorconfigs/status
+  verbs:
+  - patch
+- apiGroups:
+  - millrace.dev
+  resources:
+  - flowdefinitions/finalizers
+  verbs:
+  - update

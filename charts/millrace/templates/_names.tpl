@@ -1,0 +1,23 @@
+{{/* The prefix of every object's name. It leaves room for the longest suffix. */}}
+{{- define "millrace.name" -}}
+{{- ternary .Release.Name (printf "%s-millrace" .Release.Name) (contains "millrace" .Release.Name) | trunc 47 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "millrace.selector" -}}
+app.kubernetes.io/name: millrace-operator
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "millrace.labels" -}}
+{{ include "millrace.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{/* Takes a list of the root context and "operator" or "worker". */}}
+{{- define "millrace.image" -}}
+{{- $root := first . }}
+{{- $image := $root.Values.image }}
+{{- (get $root.Values (last .)).image | default (printf "%s/millrace-%s:%s" (trimSuffix "/" $image.registry) (last .) ($image.tag | default $root.Chart.AppVersion)) }}
+{{- end }}

@@ -1,0 +1,45 @@
+image:
+  # Where "make push" put the images. The default suits images loaded straight into the nodes.
+  registry: localhost
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of pull Secrets. Each must exist in the release's namespace and in every flow's.
+  pullSecrets: []
+
+# The namespaces whose flows the operator runs. Empty means all, through a ClusterRole.
+# With a list, the operator gets a Role in each, and they must already exist.
+watchNamespaces: []
+
+crds:
+  # "helm upgrade" upgrades the CRDs and "helm uninstall" keeps them.
+  # Turn this off for every release but one in a cluster.
+  install: true
+
+rbac:
+  # Let Kubernetes' view, edit and admin roles cover Millrace's kinds.
+  aggregate: true
+
+operator:
+  # A whole image reference, in place of REGISTRY/millrace-operator:TAG.
+  image: ""
+  # One replica leads and the others stand by. Flows keep running while none does.
+  replicas: 1
+  resources:
+    requests:
+      cpu: 50m
+      memory: 64Mi
+    limits:
+      memory: 512Mi
+  extraArgs: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  topologySpreadConstraints: []
+
+worker:
+  # A whole image reference, in place of REGISTRY/millrace-worker:TAG. A flow's spec.image wins.
+  image: ""
