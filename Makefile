@@ -1,0 +1,65 @@
+# "make help" lists the targets. Tools are fetched on first use into the user's cache, outside the clone.
+
+SHELL := bash
+.DEFAULT_GOAL := build
+export CGO_ENABLED := 0
+
+VERSION ?= $(shell awk '$$1 == "appVersion:" { print $$2 }' charts/millrace/Chart.yaml)
+REGISTRY ?= localhost
+CONTAINER_TOOL ?= docker
+LDFLAGS = -X millrace.dev/millrace/internal/version.Version=$(VERSION)
+
+.PHONY: build run demo test e2e bench lint generate verify images push help linux-binaries version
+
+build: ## Build bin/millrace
+	go build -ldflags '$(LDFLAGS)' -o bin/millrace ./cmd/millrace
+
+run: build ## Run the quick-start flow here, with no cluster
+	@data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && set -x && \
+		bin/millrace run examples/quickstart --until-idle --data-dir "$$data"
+
+demo: ## Install Millrace on a throwaway cluster and run a flow on it
+	hack/cluster run hack/demo
+
+test: ## Run every test that needs no kubelet
+	KUBEBUILDER_ASSETS=$${KUBEBUILDER_ASSETS:-$$(hack/tool envtest)} && export KUBEBUILDER_ASSETS && go test ./...
+	CGO_ENABLED=1 go test -race ./runtime/engine/... ./runtime/store/...
+
+e2e: ## Test on a throwaway cluster; E2E_ARGS='-run NAME' picks tests
+	go mod download
+	hack/cluster run go test -tags e2e -count 1 -timeout 30m -parallel 4 -v ./test/e2e $(E2E_ARGS)
+
+bench: build ## Measure the reference workloads; BENCH_ARGS passes flags
+	go run ./test/bench $(BENCH_ARGS)
+
+lint: ## Lint the Go code, the scripts and the chart
+	"$$(hack/tool golangci-lint)/golangci-lint" run
+	"$$(hack/tool shellcheck)/shellcheck" $$(grep -rl '^#!/usr/bin/env bash' .ci hack)
+	"$$(hack/tool helm)/helm" lint --strict --quiet charts/millrace
+
+generate: ## Regenerate code, CRDs, RBAC, config/ and the reference docs
+	hack/generate-manifests
+	go generate ./...
+
+verify: ## Fail if "make generate" changes anything
+	@sums() { find api charts config docs -type f -exec cksum {} + | sort -k 3; } && \
+		before=$$(sums) && $(MAKE) --no-print-directory generate && \
+		{ diff <(echo "$$before") <(sums) || { echo 'These files were stale. Commit them as they are now.'; false; }; }
+
+images: ## Build REGISTRY/millrace-operator and REGISTRY/millrace-worker
+	$(CONTAINER_TOOL) build --target operator --build-arg VERSION=$(VERSION) --tag $(REGISTRY)/millrace-operator:$(VERSION) .
+	$(CONTAINER_TOOL) build --target worker --build-arg VERSION=$(VERSION) --tag $(REGISTRY)/millrace-worker:$(VERSION) .
+
+push: images ## Build both images and push them to REGISTRY
+	$(CONTAINER_TOOL) push $(REGISTRY)/millrace-operator:$(VERSION)
+	$(CONTAINER_TOOL) push $(REGISTRY)/millrace-worker:$(VERSION)
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+
+# For hack/dev-images.
+linux-binaries:
+	GOOS=linux go build -ldflags '-s -w $(LDFLAGS)' -o dist/linux/ ./cmd/millrace ./cmd/operator ./test/e2e/peer
+
+version:
+	@echo $(VERSION)
