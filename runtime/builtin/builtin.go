@@ -6,6 +6,9 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/processors/file"
+	"millrace.dev/millrace/runtime/processors/generate"
+	"millrace.dev/millrace/runtime/processors/merge"
+	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
 	"millrace.dev/millrace/runtime/services/ssl"
 )
@@ -19,5 +22,10 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		web.ListenHTTP,
 		ssl.StandardSSLContextService,
 		ssl.PEMEncodedSSLContextProvider,
+		generate.GenerateFlowFile,
+		merge.MergeContent,
+		text.ExtractText,
+		text.ReplaceText,
+		text.SplitText,
 	)
 })
