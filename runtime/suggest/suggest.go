@@ -4,13 +4,22 @@ package suggest
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // Hint returns `; did you mean "x"?` for the candidate closest to name, or ""
 // when none is close. It is meant to end an error message.
 func Hint(name string, candidates []string) string {
+	return within(utf8.RuneCountInString(name)/3+1, name, candidates)
+}
+
+// Near is [Hint] for a name that may well be meant as it is: it suggests only
+// what is a slip of the finger away.
+func Near(name string, candidates []string) string { return within(2, name, candidates) }
+
+func within(edits int, name string, candidates []string) string {
 	typed := []rune(strings.ToLower(name))
-	best, bestDistance := "", len(typed)/3+2
+	best, bestDistance := "", edits+1
 	for _, candidate := range candidates {
 		other := []rune(strings.ToLower(candidate))
 		if max(len(typed)-len(other), len(other)-len(typed)) >= bestDistance {
