@@ -2,6 +2,7 @@ package component
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -52,6 +53,25 @@ func ParseSize(text string) (int64, error) {
 		return 0, errNotSize
 	}
 	return saturate(math.Ldexp(amount, shift)), nil
+}
+
+// FormatDuration writes d as [ParseDuration] reads it, in the largest unit that fits exactly.
+func FormatDuration(d time.Duration) string {
+	for _, name := range []string{"day", "hour", "min", "sec", "ms"} {
+		if unit := timeUnit(name); d%unit == 0 && (d != 0 || unit == time.Second) {
+			return fmt.Sprintf("%d %s", d/unit, name)
+		}
+	}
+	return fmt.Sprintf("%d ns", d)
+}
+
+// FormatSize writes bytes as [ParseSize] reads them, in the largest unit that fits exactly.
+func FormatSize(bytes int64) string {
+	units := []string{"B", "KB", "MB", "GB", "TB"}
+	for len(units) > 1 && bytes != 0 && bytes%1024 == 0 {
+		bytes, units = bytes/1024, units[1:]
+	}
+	return fmt.Sprintf("%d %s", bytes, units[0])
 }
 
 // SplitList returns the items of a comma-separated list, trimmed, without empty ones.

@@ -16,7 +16,8 @@ type Spec struct {
 	// match parameter names ignoring case and punctuation, and win over Source.
 	Environment []component.Properties
 	// Parameters match by exact name, and win over Environment. They hold
-	// spec.parameters, then parameterRefs, then the CLI's --param.
+	// spec.parameters, then parameterRefs, then the CLI's --param. A key of the
+	// form Context/Name applies to one parameter context.
 	Parameters component.Properties
 
 	// Processors, Services and Connections override the component of Source
@@ -54,12 +55,15 @@ type Layer struct {
 // A ProcessorSpec overrides or adds a processor. A zero field changes nothing.
 type ProcessorSpec struct {
 	// Type replaces the type, and with it the properties, of a processor in Source.
+	// The types Funnel, InputPort and OutputPort make a node of that kind.
 	Type string
 	// Layers apply in order over Source: the ProcessorConfig, then the inline properties.
 	Layers []Layer
 	// Annotation replaces NiFi's annotationData.
 	Annotation *string
-	Disabled   *bool
+	// Variables adds to the NiFi 1.x variables in scope.
+	Variables map[string]string
+	Disabled  *bool
 	// AutoTerminate adds to the relationships that Source terminates.
 	AutoTerminate []string
 	Scheduling    SchedulingSpec
@@ -89,6 +93,8 @@ type RetrySpec struct {
 type ServiceSpec struct {
 	Type  string
 	Layer Layer
+	// Variables adds to the NiFi 1.x variables in scope.
+	Variables map[string]string
 }
 
 // A SharedService is a ControllerService. Flows bind to it by either name.
