@@ -64,6 +64,14 @@ func (a Attributes) All() iter.Seq2[string, string] {
 	}
 }
 
+// Size returns the bytes of text that a keeps alive, shared or not.
+func (a Attributes) Size() (size int) {
+	for l := a.newest; l != nil; l = l.older {
+		size += len(l.key) + len(l.value)
+	}
+	return size
+}
+
 // Diff tells how to make a out of base: undo that many of base's changes, then
 // apply the returned ones, which reuse buffer. With [Attributes.Patch] it lets
 // a store write what siblings share only once.

@@ -23,7 +23,7 @@ type Processor interface {
 	Trigger(ctx context.Context, s Session) error
 }
 
-// A Holder is a Processor that uses [Session.Hold].
+// A Holder is a Processor that uses [Session.Hold]. It is [Definition.Serial].
 type Holder interface {
 	Processor
 	// Flush settles what is held as if its time had run out, because no more

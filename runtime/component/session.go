@@ -35,6 +35,8 @@ type Session interface {
 	Fail(f *FlowFile, err error)
 	// Hold keeps an input beyond this session, for a later session of the same
 	// [Holder] to settle. It stays in the store until then, so a crash loses nothing.
+	// To free the memory of small content, copy it into stored content, assign
+	// that to f, and hold f again.
 	Hold(f *FlowFile)
 
 	// NewWriter starts new content.
@@ -46,8 +48,8 @@ type Session interface {
 	// has let go is not undone by a rollback.
 	Publish() error
 
-	// State returns the component's state. Changes commit with the session. A
-	// component that uses it sets [Definition.Serial].
+	// State returns the component's state. Changes commit with the session.
+	// From this call until it ends, the component's other sessions wait for theirs.
 	State(Scope) State
 	// AfterSync runs acknowledge once the session has committed and is on disk,
 	// and before this task is triggered again.

@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/store"
+)
+
+const (
+	idleCheck = 2 * time.Millisecond
+	// A FlowFile that keeps coming back to one processor is at rest once its
+	// next attempt is this long after its first.
+	stuckFor = 10 * time.Second
+)
+
+// RunUntilIdle is like Run, and also returns once the sources find nothing and
+// the queues are at rest, after flushing what processors hold. Sources ignore
+// their schedules, and one that would bring the same data again runs once. It
+// fails if a source or service could not do its work.
+func (e *Engine) RunUntilIdle(ctx context.Context) error {
+	e.untilIdle = true
+	e.launch()
+	began := time.Now()
+	for tick := time.Tick(idleCheck); ctx.Err() == nil && e.err() == nil; <-tick {
+		started := !slices.ContainsFunc(e.instances(), func(i *instance) bool { return !i.isReady() })
+		if (started || time.Since(began) > stuckFor) && e.idle() && !e.lookAgain() && !e.flushOne() {
+			return e.unfinished()
+		}
+	}
+	return e.err()
+}
+
+// idle reports whether nothing is happening, and nothing will by itself.
+func (e *Engine) idle() bool {
+	sessions := e.sessions.Load()
+	if e.busy.Load() > 0 {
+		return false
+	}
+	now := time.Now().UnixMilli()
+	for _, n := range e.nodes {
+		if n.concurrency() > 0 && n.isReady() && !n.backPressured() && n.hasWork(now) {
+			return false
+		}
+	}
+	return e.busy.Load() == 0 && e.sessions.Load() == sessions
+}
+
+func (n *node) hasWork(now int64) bool {
+	if at := n.wakeAt.Load(); at != 0 && at <= now || n.flushing.Load() {
+		return true
+	}
+	if n.isSource() && !n.isSpent() && !n.engine.Store.Full() {
+		return true
+	}
+	return slices.ContainsFunc(n.in, func(c *connection) bool {
+		return c.queue.Any(func(e *store.Entry) bool { return e.Stuck == 0 || max(e.Due, now)-e.Stuck < stuckFor.Milliseconds() })
+	})
+}
+
+// isSpent reports whether a source has given a run until idle all that it has.
+func (n *node) isSpent() bool { return n.engine.untilIdle && n.dryAt.Load() != 0 }
+
+// lookAgain revives the sources that found nothing before the flow last moved,
+// since it may have put something where they look.
+func (e *Engine) lookAgain() (revived bool) {
+	for _, n := range e.nodes {
+		if n.isSpent() && !n.repeats && n.dryAt.Load() != e.moves.Load()+1 {
+			n.dryAt.Store(0)
+			signal(n.wake)
+			revived = true
+		}
+	}
+	return revived
+}
+
+// flushOne asks the first processor upstream that holds anything to let it go,
+// so that its output can still join the bins further down.
+func (e *Engine) flushOne() bool {
+	seen := map[*node]bool{}
+	var visit func(n *node) bool
+	visit = func(n *node) bool {
+		if seen[n] {
+			return false
+		}
+		seen[n] = true
+		if slices.ContainsFunc(n.in, func(c *connection) bool { return visit(c.from) }) {
+			return true
+		}
+		if n.heldCount() == 0 || n.backPressured() || n.flushedAt.Swap(e.moves.Load()+1) == e.moves.Load()+1 {
+			return false
+		}
+		n.flushing.Store(true)
+		signal(n.wake)
+		return true
+	}
+	return slices.ContainsFunc(e.nodes, visit)
+}
+
+func (t *task) flush(ctx context.Context, s *session) error {
+	defer t.flushing.Store(false)
+	if holder, ok := t.value.(component.Holder); ok {
+		return holder.Flush(ctx, s)
+	}
+	return nil
+}
+
+// unfinished returns why a run until idle could not do all its work, or nil.
+func (e *Engine) unfinished() error {
+	var errs []error
+	for _, i := range e.instances() {
+		if i.mu.Lock(); !i.isReady() && !errors.Is(i.lastErr, errDependency) {
+			errs = append(errs, fmt.Errorf("%s did not start: %w", i, i.lastErr))
+		}
+		i.mu.Unlock()
+	}
+	for _, n := range e.nodes {
+		if err := n.lastErr.Load(); err != nil && n.isSource() {
+			errs = append(errs, fmt.Errorf("%s: %w", n, *err))
+		}
+	}
+	if e.Store.Full() {
+		errs = append(errs, store.ErrFull)
+	}
+	return e.masked(errors.Join(errs...))
+}

@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// Publish acts once this many outputs, or bytes, have gathered.
+	publishCount, publishBytes = 512, 4 << 20
+	// It then waits until the queues hold no more than publishAhead, which
+	// keeps a split's pieces in the processor's caches and out of the journal.
+	publishAhead = 2048
+	// If nothing is taken for publishPatience it stops waiting and lets the queue
+	// page, since the taker may itself be waiting for this processor.
+	publishPatience = time.Second
+)
+
+func (s *session) Publish() error {
+	n := s.node
+	// A retry takes back everything that was made from its input.
+	if len(s.outputs)-s.published < publishCount && s.unpublishedBytes < publishBytes || len(n.plan.Retry.Relationships) > 0 {
+		return s.err
+	}
+	if s.err != nil {
+		return s.err
+	}
+	now := time.Now().UnixMilli()
+	kept := slices.DeleteFunc(s.outputs[s.published:], func(o output) bool {
+		if o.origin != nil && o.entry != nil && o.entry.ID == o.origin.entry.ID {
+			return false // an input moves only when it is removed from its queue
+		}
+		s.deliver(&o, now)
+		return true
+	})
+	s.published += len(kept)
+	s.outputs, s.unpublishedBytes = s.outputs[:s.published], 0
+	if s.err = s.store(); s.err != nil {
+		return s.err
+	}
+	s.awaitTakers()
+	return n.engine.working.Err()
+}
+
+func (s *session) awaitTakers() {
+	n := s.node
+	crowded := func(c *connection) bool {
+		return c.to != n && c.to.concurrency() > 0 && (c.full() || c.queue.Len() > publishAhead)
+	}
+	for !s.rushed && slices.ContainsFunc(n.out, crowded) {
+		select {
+		case <-n.room:
+		case <-time.After(publishPatience):
+			s.rushed = true
+		case <-n.engine.scheduling.Done():
+			s.rushed = true
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"millrace.dev/millrace/runtime/component"
+)
+
+const (
+	// A transformer's batch doubles, up to maxBatch, while it takes less than
+	// batchTime. So quick steps share a commit, and slow ones share their input
+	// among their tasks.
+	maxBatch  = 256
+	batchTime = 10 * time.Millisecond
+)
+
+// An outcome is what a session achieved.
+type outcome struct {
+	// moved: a FlowFile was sent on, ended or held. progressed: that, or a source
+	// acknowledged something. setAside: an input was penalized, so the next is up.
+	moved, progressed, setAside bool
+}
+
+// trigger runs work in a session.
+func (t *task) trigger(work func(context.Context, *session) error) outcome {
+	e := t.engine
+	e.busy.Add(1)
+	e.sessions.Add(1)
+	defer e.busy.Add(-1)
+	t.wakeAt.Store(0)
+
+	s := &t.session
+	s.begin(t.node)
+	t.recordFiring(s)
+	err := s.end(e.working, guard(func() error { return work(e.working, s) }))
+	if err == nil {
+		t.lastErr.Store(nil)
+	} else if e.working.Err() == nil {
+		t.lastErr.Store(&err)
+		t.faults.report("Failed, and will try again", "error", err)
+		s.Yield()
+	}
+	return s.outcome
+}
+
+func (t *task) work(ctx context.Context, s *session) error {
+	if t.definition != nil && t.definition.NewProcessor != nil {
+		return t.value.(component.Processor).Trigger(ctx, s)
+	}
+	return t.transformBatch(ctx, s, t.value.(component.Transformer))
+}
+
+func (t *task) transformBatch(ctx context.Context, s *session, transformer component.Transformer) error {
+	var overdue atomic.Bool
+	defer time.AfterFunc(batchTime, func() { overdue.Store(true) }).Stop()
+
+	s.spare = s.take(t.batch, s.spare[:0])
+	for i := range s.spare {
+		c := &s.spare[i]
+		if i > 0 && (overdue.Load() || s.yielded) {
+			c.fate = untouched
+			continue
+		}
+		changes := len(s.changes)
+		err := transform(ctx, transformer, s, &c.file)
+		if err == nil && c.fate == unsettled {
+			err = component.Retry(errUnsettled)
+		}
+		if err == nil && (c.unreadable() || s.fault() != nil) {
+			err = errors.New("the result was discarded")
+		}
+		if err != nil {
+			s.dropChanges(changes)
+			s.fail(c, err)
+		}
+	}
+
+	switch {
+	case t.paced() || s.yielded:
+		t.batch = 1
+	case overdue.Load():
+		t.batch = max(t.batch/2, 1)
+	case len(s.spare) == t.batch:
+		t.batch = min(2*t.batch, maxBatch)
+	}
+	return nil
+}
+
+func transform(ctx context.Context, t component.Transformer, s *session, f *component.FlowFile) (err error) {
+	defer recoverInto(&err)
+	return t.Transform(ctx, s, f)
+}

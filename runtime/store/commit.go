@@ -1,0 +1,152 @@
+package store
+
+import (
+	"errors"
+
+	"millrace.dev/millrace/runtime/component"
+)
+
+// A Tx is a set of changes that are committed together. The zero value is
+// empty, and so is one that has been committed.
+type Tx struct {
+	added, removed []*Entry
+	state          []StateChange
+}
+
+// A StateChange sets or removes one key of an owner's state.
+type StateChange struct {
+	Owner string
+	component.Change
+}
+
+// Add puts a new entry in q. The caller gives the entry up.
+func (tx *Tx) Add(q *Queue, e *Entry) {
+	e.queue, e.Origin, e.Penalized = q, nil, false
+	e.weigh()
+	tx.added = append(tx.added, e)
+}
+
+// Remove ends an entry that was taken from its queue.
+func (tx *Tx) Remove(e *Entry) { tx.removed = append(tx.removed, e) }
+
+// Rewrite replaces a taken entry with one, still taken, that has the same bytes
+// in other content.
+func (tx *Tx) Rewrite(e *Entry, content component.Content) *Entry {
+	rewritten := e.InPlace()
+	rewritten.Content, rewritten.taken = content, true
+	tx.Remove(e)
+	tx.Add(e.queue, rewritten)
+	return rewritten
+}
+
+// Change changes state.
+func (tx *Tx) Change(changes ...StateChange) { tx.state = append(tx.state, changes...) }
+
+// Commit applies tx, or on an error none of it. It does not wait for the disk.
+func (s *Store) Commit(tx *Tx) error {
+	defer func() {
+		clear(tx.added)
+		clear(tx.removed)
+		*tx = Tx{added: tx.added[:0], removed: tx.removed[:0]}
+	}()
+	first, err := s.record(tx)
+	if err != nil {
+		return err
+	}
+	// Each queue is locked once for a run of entries, and most runs are long.
+	for rest := tx.added; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].queue == rest[0].queue {
+			n++
+		}
+		rest[0].queue.push(rest[:n], first)
+		rest = rest[n:]
+	}
+	return nil
+}
+
+// record enters tx in the ledger, and returns the first serial that it gave out.
+func (s *Store) record(tx *Tx) (first uint64, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.check(tx); err != nil || len(tx.added)+len(tx.removed)+len(tx.state) == 0 {
+		return 0, err
+	}
+	first = s.ledger.serial + 1
+	// Adding comes first, so that content which moves is never unreferenced.
+	for _, e := range tx.added {
+		s.ledger.serial++
+		if e.serial = s.ledger.serial; e.place == 0 {
+			e.place = e.serial
+		}
+		s.ledger.add(e)
+		s.refer(e, 1)
+	}
+	for _, e := range tx.removed {
+		s.ledger.remove(e)
+		s.refer(e, -1)
+		if e.serial <= s.journaled {
+			s.pending.removed = append(s.pending.removed, e.serial)
+		}
+	}
+	for _, change := range tx.state {
+		s.setState(change)
+		s.pending.state[[2]string{change.Owner, change.Key}] = change
+	}
+	s.touch()
+	return first, nil
+}
+
+func (s *Store) check(tx *Tx) error {
+	for _, e := range tx.added {
+		if b := blobOf(e.Content); b != nil && b.references == 0 {
+			return errors.New("content was used after the last FlowFile that held it was gone")
+		}
+	}
+	for _, e := range tx.removed {
+		if !s.ledger.has(e) {
+			return errors.New("a FlowFile was settled twice")
+		}
+	}
+	return s.err
+}
+
+func (s *Store) setState(change StateChange) {
+	state := s.state[change.Owner]
+	switch {
+	case change.Removed:
+		delete(state, change.Key)
+	case state == nil:
+		s.state[change.Owner] = map[string]string{change.Key: change.Value}
+	default:
+		state[change.Key] = change.Value
+	}
+}
+
+// refer counts e's references to blobs, up or down.
+func (s *Store) refer(e *Entry, delta int) {
+	if b := blobOf(e.Content); b != nil {
+		s.referTo(b, delta, e.Content.Size())
+	}
+	if e.page != nil {
+		for _, b := range e.page.blobs {
+			s.referTo(b, delta, b.size)
+		}
+	}
+}
+
+func (s *Store) referTo(b *blob, delta int, bytes int64) {
+	b.used.Add(int64(delta) * bytes)
+	if b.references += delta; b.references == 0 {
+		delete(s.blobs, b.id)
+		s.pending.garbage = append(s.pending.garbage, b)
+	}
+}
+
+// touch notes that the next flush has work.
+func (s *Store) touch() {
+	if !s.pending.needed {
+		s.pending.needed = true
+		signal(s.changed)
+	}
+}

@@ -1,0 +1,215 @@
+// Package crashfs is an in-memory [store.FS] that can lose power, fill up and fail.
+package crashfs
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"syscall"
+
+	"millrace.dev/millrace/runtime/store"
+)
+
+// ErrPowerCut is what every operation returns once the power is off.
+var ErrPowerCut = errors.New("the power is off")
+
+const sectorSize = 512
+
+// FS promises no more than POSIX does: a file's bytes last only once the file is
+// synced, and its name only once the directory is.
+type FS struct {
+	// Capacity is the size of the volume. IgnoreSync makes every sync a lie.
+	// Set them before use.
+	Capacity   int64
+	IgnoreSync bool
+
+	mu            sync.Mutex
+	names, synced map[string]*inode
+	// fuse counts the writes and syncs left before the power goes, if positive.
+	fuse int
+	off  bool
+}
+
+type inode struct {
+	data   []byte
+	synced int
+}
+
+// New returns an empty volume of 1 TB.
+func New() *FS {
+	return &FS{Capacity: 1 << 40, names: map[string]*inode{}, synced: map[string]*inode{}}
+}
+
+// CutAfter makes the power go just before the nth change or sync from now.
+func (f *FS) CutAfter(n int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.fuse = n
+}
+
+// Reboot cuts the power, and returns what a machine might find afterwards: each
+// unsynced name is the old or the new, and each file has any length from its
+// synced one up, with any of the unsynced sectors missing.
+func (f *FS) Reboot(random *rand.Rand) *FS {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.off = true
+	after := New()
+	after.Capacity, after.IgnoreSync = f.Capacity, f.IgnoreSync
+	all := maps.Clone(f.synced)
+	maps.Copy(all, f.names)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		file := f.synced[name]
+		if random.IntN(2) == 0 {
+			file = f.names[name]
+		}
+		if file == nil {
+			continue
+		}
+		data := bytes.Clone(file.data[:file.synced+random.IntN(len(file.data)-file.synced+1)])
+		for at := file.synced; at < len(data); at += sectorSize {
+			if random.IntN(4) == 0 {
+				clear(data[at:min(at+sectorSize, len(data))])
+			}
+		}
+		after.names[name] = &inode{data, len(data)}
+	}
+	after.synced = maps.Clone(after.names)
+	return after
+}
+
+// Edit lets a test damage a file.
+func (f *FS) Edit(name string, edit func(data []byte)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	edit(f.names[name].data)
+}
+
+// do runs an operation unless the power is off. One that changes something burns the fuse.
+func (f *FS) do(changes bool, operation func() error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if changes && f.fuse > 0 {
+		f.fuse--
+		f.off = f.off || f.fuse == 0
+	}
+	if f.off {
+		return ErrPowerCut
+	}
+	return operation()
+}
+
+// Create implements [store.FS].
+func (f *FS) Create(name string) (store.File, error) {
+	created := &inode{}
+	return &file{f, created}, f.do(true, func() error {
+		f.names[name] = created
+		return nil
+	})
+}
+
+// Open implements [store.FS].
+func (f *FS) Open(name string) (store.File, error) {
+	opened := &file{fs: f}
+	return opened, f.do(false, func() error {
+		if opened.inode = f.names[name]; opened.inode == nil {
+			return fs.ErrNotExist
+		}
+		return nil
+	})
+}
+
+// Remove implements [store.FS].
+func (f *FS) Remove(name string) error {
+	return f.do(true, func() error {
+		delete(f.names, name)
+		return nil
+	})
+}
+
+// Rename implements [store.FS].
+func (f *FS) Rename(from, to string) error {
+	return f.do(true, func() error {
+		f.names[to] = f.names[from]
+		delete(f.names, from)
+		return nil
+	})
+}
+
+// List implements [store.FS].
+func (f *FS) List() (names []string, err error) {
+	err = f.do(false, func() error {
+		names = slices.Sorted(maps.Keys(f.names))
+		return nil
+	})
+	return names, err
+}
+
+// Sync implements [store.FS].
+func (f *FS) Sync() error {
+	return f.do(true, func() error {
+		f.synced = maps.Clone(f.names)
+		return nil
+	})
+}
+
+// Space implements [store.FS].
+func (f *FS) Space() (free, total int64, err error) {
+	err = f.do(false, func() error {
+		free = f.free()
+		return nil
+	})
+	return free, f.Capacity, err
+}
+
+func (f *FS) free() int64 {
+	free := f.Capacity
+	for _, file := range f.names {
+		free -= int64(len(file.data))
+	}
+	return free
+}
+
+// Close implements [store.FS]. The volume can be opened again.
+func (f *FS) Close() error { return nil }
+
+type file struct {
+	fs *FS
+	*inode
+}
+
+func (f *file) Write(p []byte) (int, error) {
+	return len(p), f.fs.do(true, func() error {
+		if int64(len(p)) > f.fs.free() {
+			return syscall.ENOSPC
+		}
+		f.data = append(f.data, p...)
+		return nil
+	})
+}
+
+func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
+	err = f.fs.do(false, func() (err error) {
+		n, err = bytes.NewReader(f.data).ReadAt(p, offset)
+		return err
+	})
+	return n, err
+}
+
+func (f *file) Sync() error {
+	return f.fs.do(true, func() error {
+		// The first record of a journal is spared, so that a store which lies
+		// shows what it loses rather than failing to open.
+		if !f.fs.IgnoreSync || f.synced == 0 {
+			f.synced = len(f.data)
+		}
+		return nil
+	})
+}
+
+func (f *file) Prepare()     {}
+func (f *file) Close() error { return nil }

@@ -1,0 +1,48 @@
+package store
+
+import "slices"
+
+// A line is a sorted run of entries in memory. Most arrive in order, so a slice
+// beats a heap; paging keeps it short enough for the rest to be inserted.
+type line struct {
+	entries []*Entry
+	compare func(a, b *Entry) int
+	weight  int64
+}
+
+func (l *line) insert(e *Entry) {
+	l.weight += int64(e.weight)
+	if n := len(l.entries); n == 0 || l.compare(l.entries[n-1], e) <= 0 {
+		l.entries = append(l.entries, e)
+		return
+	}
+	i, _ := slices.BinarySearchFunc(l.entries, e, l.compare)
+	l.entries = slices.Insert(l.entries, i, e)
+}
+
+// first returns nil if l is empty.
+func (l *line) first() *Entry {
+	if len(l.entries) == 0 {
+		return nil
+	}
+	return l.entries[0]
+}
+
+func (l *line) pop() *Entry {
+	e := l.entries[0]
+	l.entries[0], l.entries = nil, l.entries[1:]
+	l.weight -= int64(e.weight)
+	return e
+}
+
+// extract moves the entries that match to the end of taken.
+func (l *line) extract(taken []*Entry, match func(*Entry) bool) []*Entry {
+	l.entries = slices.DeleteFunc(l.entries, func(e *Entry) bool {
+		if !match(e) {
+			return false
+		}
+		taken, l.weight = append(taken, e), l.weight-int64(e.weight)
+		return true
+	})
+	return taken
+}

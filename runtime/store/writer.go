@@ -1,0 +1,174 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"sync"
+
+	"millrace.dev/millrace/runtime/component"
+)
+
+// InlineLimit is the largest content that stays in memory and in the journal.
+// Anything larger is a blob.
+const InlineLimit = 256 << 10
+
+// checkEvery is how often, in bytes, a long write looks at the free space and
+// starts writing back, so that the sync at its end is short.
+const checkEvery = 8 << 20
+
+// A Writer implements [component.Writer]. Its first error is final.
+type Writer struct {
+	store  *Store
+	intake bool
+	buffer *[]byte
+	// filled counts the content bytes in the buffer. They are framed in blocks
+	// only once there is a blob.
+	filled int
+	blob   *blob
+	file   File
+	err    error
+}
+
+var (
+	writeBuffers = sync.Pool{New: func() any { return new([]byte) }}
+	errFinished  = errors.New("the content was already finished")
+)
+
+// NewWriter starts new content. Intake is data that enters the flow: it is
+// refused while the store is [Store.Full], whereas work on what is already
+// inside may use half of the reserve. The caller must call Release.
+func (s *Store) NewWriter(intake bool) *Writer { return &Writer{store: s, intake: intake} }
+
+// Write implements [io.Writer].
+func (w *Writer) Write(p []byte) (int, error) { return write(w, p) }
+
+// WriteString implements [io.StringWriter].
+func (w *Writer) WriteString(s string) (int, error) { return write(w, s) }
+
+func write[T string | []byte](w *Writer, p T) (int, error) {
+	if w.buffer == nil && w.err == nil {
+		w.buffer = writeBuffers.Get().(*[]byte)
+	}
+	if w.blob == nil && w.err == nil {
+		if w.filled+len(p) <= InlineLimit {
+			*w.buffer, w.filled = append(*w.buffer, p...), w.filled+len(p)
+			return len(p), nil
+		}
+		w.createBlob()
+	}
+	rest := p
+	for len(rest) > 0 && w.err == nil {
+		n := min(len(rest), blockSize-w.filled%blockSize)
+		*w.buffer, w.filled, rest = append(*w.buffer, rest[:n]...), w.filled+n, rest[n:]
+		if w.filled%blockSize == 0 {
+			w.sealBlock(blockSize)
+		}
+		if w.filled == readBlocks*blockSize {
+			w.drain()
+		}
+	}
+	return len(p) - len(rest), w.err
+}
+
+// createBlob moves what has been written so far into a new file.
+func (w *Writer) createBlob() {
+	s := w.store
+	s.mu.Lock()
+	s.lastBlob++
+	b := &blob{store: s, id: s.lastBlob, references: 1}
+	s.mu.Unlock()
+	if w.file, w.err = s.fs.Create(b.name()); w.err != nil {
+		return
+	}
+	start := w.buffer
+	w.blob, w.buffer, w.filled = b, nil, 0
+	if start != nil {
+		_, _ = w.Write(*start) // the error stays in w
+		recycle(start)
+	}
+}
+
+func (w *Writer) sealBlock(size int) {
+	buffer := *w.buffer
+	*w.buffer = binary.LittleEndian.AppendUint32(buffer, checksum(buffer[len(buffer)-size:]))
+}
+
+func (w *Writer) drain() {
+	if w.blob.size%checkEvery == 0 {
+		if w.err = w.store.checkSpace(w.intake); w.err != nil {
+			return
+		}
+		if w.blob.size > 0 {
+			w.file.Prepare()
+		}
+	}
+	_, w.err = w.file.Write(*w.buffer)
+	w.blob.size += int64(w.filled)
+	*w.buffer, w.filled = (*w.buffer)[:0], 0
+}
+
+// Finish returns the content, which lasts until Release unless it is committed.
+func (w *Writer) Finish() (content component.Content, err error) {
+	switch {
+	case w.err != nil || w.buffer == nil:
+	case w.blob == nil:
+		content = component.ContentOf(bytes.Clone(*w.buffer))
+	default:
+		if rest := w.filled % blockSize; rest > 0 {
+			w.sealBlock(rest)
+		}
+		w.drain()
+		w.err, w.file = errors.Join(w.err, w.file.Close()), nil
+		w.store.mu.Lock()
+		w.store.blobs[w.blob.id] = w.blob
+		w.store.mu.Unlock()
+		content = component.StoredContent(w.blob, 0, w.blob.size)
+	}
+	if err = w.err; err == nil {
+		w.err = errFinished
+	}
+	recycle(w.buffer)
+	w.buffer = nil
+	return content, err
+}
+
+// Err returns the failure of the disk, if there was one.
+func (w *Writer) Err() error {
+	if errors.Is(w.err, errFinished) {
+		return nil
+	}
+	return w.err
+}
+
+// Release gives up the writer's hold on its content.
+func (w *Writer) Release() {
+	recycle(w.buffer)
+	if w.file != nil {
+		_ = w.file.Close() // it was never finished
+	}
+	if s := w.store; w.blob != nil {
+		s.mu.Lock()
+		s.referTo(w.blob, -1, 0)
+		s.touch()
+		s.mu.Unlock()
+	}
+	*w = Writer{err: errFinished}
+}
+
+func recycle(buffer *[]byte) {
+	if buffer != nil {
+		*buffer = (*buffer)[:0]
+		writeBuffers.Put(buffer)
+	}
+}
+
+// Copy writes c anew. The caller must release the writer, even on an error.
+func (s *Store) Copy(c component.Content, intake bool) (*Writer, component.Content, error) {
+	w := s.NewWriter(intake)
+	if _, err := c.WriteTo(w); err != nil {
+		return w, component.Content{}, err
+	}
+	c, err := w.Finish()
+	return w, c, err
+}
