@@ -79,7 +79,8 @@ func (p *mergeContent) merge(s component.Session, b *bin.Bin) error {
 		return err
 	}
 
-	merged.Content, merged.Attributes = content, component.Attributes{}
+	// With no one input as its origin, a retry of one cannot discard the data of the rest.
+	merged.Content, merged.Attributes, merged.Origin = content, component.Attributes{}, nil
 	merged.Set("path", "./")
 	for _, a := range p.attributes(b.Files) {
 		merged.Set(a.key, a.value)

@@ -3,8 +3,8 @@
 // A [Packer] is the whole of such a processor but for two functions: one says
 // which group a FlowFile belongs to, and the other merges a bin. A bin closes at
 // once when it is full. One that has only reached its minimum stays open for as
-// long as FlowFiles keep coming, and closes when the queue is found empty. Age,
-// and the limit on the number of bins, close the rest.
+// long as FlowFiles are queued, and a moment longer in case more are on their
+// way. Age, and the limit on the number of bins, close the rest.
 //
 // When defragmenting, a bin is one set of fragments with each index once, and is
 // full at the set's fragment.count. A repeated index starts another set.

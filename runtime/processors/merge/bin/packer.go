@@ -13,8 +13,18 @@ import (
 )
 
 const (
-	// batchSize is how many FlowFiles one trigger takes.
-	batchSize = 1000
+	// A trigger goes on past the limit on bins until it has minTaken FlowFiles,
+	// so that sets which arrive together are complete before any is evicted. It
+	// stops once what it has taken fills maxTakenBytes of memory.
+	batchSize, minTaken = 250, 1000
+	maxTakenBytes       = 64 << 20
+	flowFileBytes       = 400
+
+	// A bin at its minimum closes when nothing has come for quietTime, which
+	// outlasts the gaps between the batches of a stream. Past longestWait it
+	// closes as soon as the queue is empty, so a trickle does not keep it open.
+	quietTime, longestWait = 20 * time.Millisecond, time.Second
+
 	// maxRefusals is how many FlowFiles in a row may fail to fit before a bin
 	// that has reached its minimum counts as full.
 	maxRefusals = 5
@@ -37,40 +47,56 @@ type Packer struct {
 	merged recentGroups
 }
 
-// Trigger takes a batch of FlowFiles, and merges the bins that are ready.
+// Trigger takes what is queued, and merges the bins that are ready.
 func (p *Packer) Trigger(_ context.Context, s component.Session) error {
 	now := time.Now()
-	batch := s.Get(batchSize)
-	for _, f := range batch {
-		place, err := p.Place(f)
-		if err == nil {
-			err = p.add(f, place, now)
-		}
-		if err != nil {
-			s.Fail(f, err)
-		}
-	}
-
-	p.closeReady(now, len(batch) == 0)
+	taken, drained := p.take(s, now)
+	p.closeReady(now, func(b *Bin) bool { return drained && (taken == 0 || now.Sub(b.Opened) >= longestWait) })
 	if p.excess() > 0 {
 		// No more can be taken in, so there is no use in waiting for it.
 		if !slices.ContainsFunc(p.open, closed) {
 			p.evict(1)
 		}
-		p.closeReady(now, p.excess() > 0)
+		if p.excess() > 0 {
+			p.closeReady(now, waitedEnough)
+		}
 		p.evict(p.excess())
 	}
 	if err := p.mergeClosed(s, now); err != nil {
 		return err
 	}
-	p.wake(s, now)
+	p.wake(s, time.Now())
 	return p.hold(s)
+}
+
+// take bins FlowFiles. It returns how many, and whether it emptied the queue.
+func (p *Packer) take(s component.Session, now time.Time) (taken int, drained bool) {
+	for memory := int64(0); memory < maxTakenBytes && (taken < minTaken || len(p.open) <= p.Limits.MaxBins); {
+		batch := s.Get(batchSize)
+		if len(batch) == 0 {
+			return taken, true
+		}
+		taken += len(batch)
+		for _, f := range batch {
+			if memory += flowFileBytes; inMemory(f) {
+				memory += f.Content.Size()
+			}
+			place, err := p.Place(f)
+			if err == nil {
+				err = p.add(f, place, now)
+			}
+			if err != nil {
+				s.Fail(f, err)
+			}
+		}
+	}
+	return taken, false
 }
 
 // Flush merges every bin.
 func (p *Packer) Flush(_ context.Context, s component.Session) error {
 	now := time.Now()
-	p.closeReady(now, true)
+	p.closeReady(now, waitedEnough)
 	for _, b := range p.open {
 		p.close(b, Timeout)
 	}
@@ -169,9 +195,12 @@ func (p *Packer) deadline(b *Bin) (time.Time, bool) {
 	return b.repeatedAt.Add(repeatPatience), b.repeats()
 }
 
-func (p *Packer) closeReady(now time.Time, drained bool) {
+func waitedEnough(*Bin) bool { return true }
+
+// closeReady closes the bins that are too old, and those at their minimum that have waited.
+func (p *Packer) closeReady(now time.Time, waited func(*Bin) bool) {
 	for _, b := range p.open {
-		if p.atMinimum(b) && (drained || b.refusals > maxRefusals) {
+		if p.atMinimum(b) && (waited(b) || b.refusals > maxRefusals) {
 			p.close(b, Minimum)
 		} else if deadline, ok := p.deadline(b); ok && !now.Before(deadline) {
 			p.close(b, Timeout)
@@ -245,9 +274,11 @@ func (p *Packer) merge(s component.Session, b *Bin, now time.Time) error {
 func (p *Packer) wake(s component.Session, now time.Time) {
 	var next time.Time
 	for _, b := range p.open {
+		deadline, ok := p.deadline(b)
 		if p.atMinimum(b) {
-			next = now
-		} else if deadline, ok := p.deadline(b); ok && (next.IsZero() || deadline.Before(next)) {
+			deadline, ok = now.Add(quietTime), true
+		}
+		if ok && (next.IsZero() || deadline.Before(next)) {
 			next = deadline
 		}
 	}
