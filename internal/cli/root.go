@@ -20,6 +20,7 @@ import (
 // commands lists the subcommands.
 var commands = []func(*component.Registry) *cobra.Command{
 	explainCommand,
+	validateCommand,
 	versionCommand,
 }
 

@@ -1,0 +1,57 @@
+package manifest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"millrace.dev/millrace/api/v1alpha1"
+	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/flow"
+)
+
+// Compiled is the outcome of compiling a FlowDefinition.
+type Compiled struct {
+	Checked
+	// Plan may run only if Problems has no errors. It is nil if the source is missing.
+	Plan *flow.Plan
+	// Files holds what belongs in [Options.FilesDir], by file name.
+	Files map[string][]byte
+}
+
+// Compile compiles the flow. Of the namespace's ControllerServices, only those
+// that it uses contribute files, references and problems.
+func (r *Resolution) Compile(registry *component.Registry) *Compiled {
+	c := &Compiled{Files: maps.Clone(r.own.files)}
+	c.Problems = slices.Clone(r.Problems)
+	// Without the source, every override would be taken for a mistake.
+	if !r.sourceMissing {
+		var problems component.Problems
+		c.Plan, problems = flow.Compile(r.Spec, registry)
+		c.Problems = append(c.Problems, slices.DeleteFunc(problems, func(p component.Problem) bool {
+			return r.awaitsConfig(c.Plan, p.Component)
+		})...)
+	}
+
+	refs := maps.Clone(r.own.refs)
+	if c.Plan != nil {
+		for _, service := range c.Plan.Services {
+			if shared := r.shared[service.Shared]; shared != nil {
+				refs[Ref{v1alpha1.KindControllerService, service.Shared}] = true
+				maps.Copy(refs, shared.refs)
+				maps.Copy(c.Files, shared.files)
+			}
+		}
+	}
+	c.Refs = sortedRefs(refs)
+	return c
+}
+
+// awaitsConfig reports whether name is that of a processor which cannot be
+// judged until its ProcessorConfig is there.
+func (r *Resolution) awaitsConfig(plan *flow.Plan, name string) bool {
+	return slices.ContainsFunc(r.unconfigured, func(key string) bool {
+		return name == key || strings.HasSuffix(name, "/"+key) ||
+			slices.ContainsFunc(plan.Nodes, func(n flow.Node) bool { return n.ID == key && n.Name == name })
+	})
+}
