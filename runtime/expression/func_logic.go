@@ -3,6 +3,7 @@ package expression
 import (
 	"errors"
 	"slices"
+	"strconv"
 
 	"millrace.dev/millrace/runtime/java"
 )
@@ -39,13 +40,17 @@ func equals(a value, args []value) (value, error) {
 	if a.typ == b.typ && a.typ != Decimal {
 		return boolValue(a == b), nil
 	}
-	comparable := func(v value) string {
-		if v.typ == Date {
-			v = wholeValue(v.n)
-		}
-		return v.text()
+	if b.typ == WholeNumber || b.typ == Date {
+		a, b = b, a
 	}
-	return boolValue(comparable(a) == comparable(b)), nil
+	switch {
+	case a.typ != WholeNumber && a.typ != Date:
+		return boolValue(a.text() == b.text()), nil
+	case b.typ == WholeNumber || b.typ == Date:
+		return boolValue(a.n == b.n), nil
+	}
+	var buf [20]byte
+	return boolValue(string(strconv.AppendInt(buf[:0], a.n, 10)) == b.text()), nil
 }
 
 func in(v value, args []value) (value, error) { return boolValue(slices.Contains(args, v)), nil }

@@ -48,13 +48,13 @@ const (
 // The tables are set in init because evaluateELString refers back to them, and are built on first use.
 var functions, sources func() map[string]*function
 
-func init() { //nolint:gochecknoinits // breaks an initialisation cycle
+func init() {
 	sources = sync.OnceValue(sourceFunctions)
 	functions = sync.OnceValue(func() map[string]*function {
 		all := map[string]*function{}
 		for _, family := range []map[string]*function{
 			logicFunctions(), textFunctions(), searchFunctions(), numberFunctions(), mathFunctions(), dateFunctions(),
-			durationFunctions(), listFunctions(), encodingFunctions(), escapeFunctions(), digestFunctions(), reducers(),
+			durationFunctions(), listFunctions(), encodingFunctions(), escapeFunctions(), digestFunctions(), jsonFunctions(), reducers(),
 		} {
 			maps.Copy(all, family)
 		}

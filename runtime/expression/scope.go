@@ -50,7 +50,7 @@ type env struct {
 var envPool = sync.Pool{New: func() any { return new(env) }}
 
 func newEnv(scope Scope, variables map[string]string) *env {
-	e := envPool.Get().(*env) //nolint:forcetypeassert // the pool holds nothing else
+	e := envPool.Get().(*env)
 	e.Scope, e.variables = scope, variables
 	return e
 }

@@ -29,7 +29,7 @@ type part struct {
 }
 
 // Compile compiles text whose parameters outside expressions have been substituted already.
-// It reads no environment variable, file or network address.
+// It evaluates nothing, and reads only the time zone database.
 func Compile(text string, opts Options) (*Template, error) {
 	c := compiler{parameters: opts.Parameters}
 	spans := findExpressions(text)
@@ -73,16 +73,12 @@ func Present(text string) bool { return len(findExpressions(text)) > 0 }
 // Source returns the text that the Template was made from.
 func (t *Template) Source() string { return t.source }
 
-// Constant returns the Template's value if that is the same for every FlowFile and every worker: it has
-// no expressions, or only ones that work on literals and parameters.
+// Constant returns the Template's value if it holds no expression.
 func (t *Template) Constant() (string, bool) {
-	for _, p := range t.parts {
-		if p.expression != nil && !p.expression.isConstant {
-			return "", false
-		}
+	if len(t.parts) != 1 || t.parts[0].expression != nil {
+		return "", false
 	}
-	text, err := t.Eval(nil)
-	return text, err == nil
+	return t.parts[0].text, true
 }
 
 // ResultType returns the type of a Template that is one expression with nothing around it.
@@ -101,8 +97,8 @@ func (t *Template) Eval(attributes Attributes) (string, error) {
 
 // EvalScope evaluates the Template against everything in a Scope.
 func (t *Template) EvalScope(scope Scope) (string, error) {
-	if len(t.parts) == 1 && t.parts[0].expression == nil {
-		return t.parts[0].text, nil
+	if text, ok := t.Constant(); ok {
+		return text, nil
 	}
 	e := newEnv(scope, t.variables)
 	text, failed, err := t.eval(e, scope.Decorate)

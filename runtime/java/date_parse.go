@@ -54,7 +54,7 @@ func (e *dateError) Error() string {
 	case e.at == len(e.text):
 		return prefix + ": it ends too soon"
 	}
-	return prefix + ": the two part at " + Excerpt(e.text[e.at:])
+	return prefix + ": they differ at " + Excerpt(e.text[e.at:])
 }
 
 // dateScanner matches text against a pattern's items and notes the fields, without judging their values.
@@ -252,8 +252,8 @@ func (s *dateScanner) gmtOffset(long bool) bool {
 }
 
 func (s *dateScanner) zoneName(names bool) bool {
-	zone, standard, size := scanZone(s.text[s.pos:], names, s.style != StrictDates)
-	s.zone, s.standardTime, s.pos = zone, standard, s.pos+size
+	zone, named, size := scanZone(s.text[s.pos:], names, s.style != StrictDates)
+	s.zone, s.season, s.pos = zone, named, s.pos+size
 	return zone != nil
 }
 

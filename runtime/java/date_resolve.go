@@ -17,10 +17,10 @@ type ParsedDate struct {
 	// LocalTime.from require. An hour from 1 to 12 without AM or PM fixes none, and counts as 0.
 	HasDate, HasTime bool
 
-	hasOffset    bool
-	offset       int64
-	zone         *time.Location
-	standardTime bool
+	hasOffset   bool
+	offset      int64
+	zone        *time.Location
+	preferLater bool // of the two times in a repeated hour
 }
 
 // HasZone reports whether the text had an offset or a time zone.
@@ -31,15 +31,15 @@ func (d ParsedDate) In(zone *time.Location) time.Time {
 	if d.hasOffset {
 		return d.Wall.Add(-time.Duration(d.offset) * time.Second).In(zone)
 	}
-	return atZone(d.Wall, cmp.Or(d.zone, zone), d.standardTime).In(zone)
+	return atZone(d.Wall, cmp.Or(d.zone, zone), d.preferLater).In(zone)
 }
 
 // dateFields are the values read from a text. Resolving replaces them with a date and a time.
 type dateFields struct {
-	values       [fieldCount]int64
-	present      fieldSet
-	zone         *time.Location
-	standardTime bool // the zone's name was that of its standard time, which settles a repeated hour
+	values  [fieldCount]int64
+	present fieldSet
+	zone    *time.Location
+	season  season
 }
 
 type fieldSet uint32
@@ -104,7 +104,7 @@ func (f *dateFields) resolve() (ParsedDate, error) {
 func (f *dateFields) parsed(y, m, d, hour, nanos int) ParsedDate {
 	return ParsedDate{
 		Wall:      time.Date(y, time.Month(m), d, hour, f.get(minute, 0), f.get(second, 0), nanos, time.UTC),
-		hasOffset: f.has(offsetSeconds), offset: f.values[offsetSeconds], zone: f.zone, standardTime: f.standardTime,
+		hasOffset: f.has(offsetSeconds), offset: f.values[offsetSeconds], zone: f.zone, preferLater: f.season == standardTime,
 	}
 }
 
@@ -217,7 +217,10 @@ func (f *dateFields) rollOver() ParsedDate {
 		hour = 0
 	}
 	parsed := f.parsed(y, m, d, hour, f.get(milli, 0)*1e6)
-	parsed.HasDate, parsed.HasTime = true, true
+	parsed.HasDate, parsed.HasTime, parsed.preferLater = true, true, true
+	if f.season != anySeason { // so EST is five hours behind in July too
+		parsed.hasOffset, parsed.offset = true, int64(seasonOffset(f.zone, y, f.season))
+	}
 	return parsed
 }
 

@@ -20,6 +20,7 @@ func (p *regexParser) class() runeSet {
 		switch operand = operand.normalized(); {
 		case hasOperand && hasResult:
 			result = result.intersect(operand)
+			p.spend(len(result))
 		case hasOperand:
 			result, hasResult = operand, true
 		}
@@ -40,7 +41,9 @@ func (p *regexParser) class() runeSet {
 			p.pos += 2
 			intersect()
 		default:
-			operand, hasOperand = append(operand, p.classMember()...), true
+			member := p.classMember()
+			operand, hasOperand = append(operand, member...), true
+			p.spend(len(member))
 		}
 	}
 	return nil
@@ -169,6 +172,7 @@ func (p *regexParser) folded(low, high rune) runeSet {
 			}
 		}
 	}
+	p.spend(len(set))
 	return set.normalized()
 }
 

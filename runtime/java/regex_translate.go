@@ -15,7 +15,10 @@ const (
 	lineEnds = "\n\r\u0085\u2028\u2029"
 
 	maxRegexNesting = 200
-	endOfPattern    = rune(-1)
+	// maxRegexCost bounds the work of spelling out classes, in ranges and case-folded characters.
+	// \p{L} costs about 700.
+	maxRegexCost = 1 << 20
+	endOfPattern = rune(-1)
 )
 
 // A fragment is part of a pattern in the syntax of both engines. Every flag is already worked into it:
@@ -46,6 +49,7 @@ type regexParser struct {
 	pos       int
 	flags     Flags
 	depth     int
+	cost      int
 	allGroups int // known on the second pass only, which a reference to a later group needs
 	forward   bool
 	err       error
@@ -163,6 +167,12 @@ func (p *regexParser) nest() {
 	}
 }
 
+func (p *regexParser) spend(cost int) {
+	if p.cost += cost; p.cost > maxRegexCost {
+		p.fail("it is too large")
+	}
+}
+
 func (p *regexParser) alternatives() fragment {
 	var goSyntax, netSyntax strings.Builder
 	anyEmpty, thisEmpty := false, true
@@ -171,7 +181,10 @@ func (p *regexParser) alternatives() fragment {
 		if p.accept('|') {
 			anyEmpty, thisEmpty = anyEmpty || thisEmpty, true
 		} else {
+			start := p.cost
 			f = p.term()
+			const bytesPerRange = 16
+			p.spend(max(0, len(f.netSyntax)/bytesPerRange-(p.cost-start)))
 		}
 		goSyntax.WriteString(f.goSyntax)
 		netSyntax.WriteString(f.netSyntax)

@@ -1,6 +1,7 @@
 package java
 
 import (
+	"bytes"
 	"cmp"
 	_ "embed"
 	"fmt"
@@ -95,34 +96,48 @@ func atZone(wall time.Time, zone *time.Location, preferLater bool) time.Time {
 //go:embed zonenames.txt
 var zoneNamesFile string
 
-// namedZone is what a zone's name parses as.
-type namedZone struct {
-	id       string
-	standard bool
+// A zoneWord is an id or a name by which a text can give its zone.
+type zoneWord struct {
+	spelling, id string
+	season       season
 }
 
+// A season is what a zone's name says about daylight saving.
+type season uint8
+
+const (
+	anySeason season = iota // of an id
+	standardTime
+	daylightTime
+)
+
 type zoneNameTable struct {
-	byZone map[string][]string // the four names of a line
-	byName map[string]namedZone
+	names map[string][]string // the four of a line, by the zone's id
+	words map[string]zoneWord // by their spelling in upper case
 }
 
 var zoneNames = sync.OnceValue(func() zoneNameTable {
-	table := zoneNameTable{map[string][]string{}, map[string]namedZone{}}
+	table := zoneNameTable{map[string][]string{}, map[string]zoneWord{}}
+	add := func(word zoneWord) {
+		if key := strings.ToUpper(word.spelling); table.words[key].id == "" {
+			table.words[key] = word
+		}
+	}
+	for _, id := range []string{"Z", "UT", "UTC", "GMT"} {
+		add(zoneWord{id, id, anySeason})
+	}
 	for line := range strings.Lines(zoneNamesFile) {
 		if strings.HasPrefix(line, "#") {
 			continue
 		}
 		columns := strings.Split(line, "|")
-		names, zones := columns[:4], strings.Fields(columns[4])
-		for _, zone := range zones {
-			table.byZone[zone] = names
-		}
+		names, ids := columns[:4], strings.Fields(columns[4])
 		for i, name := range names {
-			for _, key := range []string{name, strings.ToUpper(name)} {
-				if _, taken := table.byName[key]; !taken {
-					table.byName[key] = namedZone{zones[0], i < 2}
-				}
-			}
+			add(zoneWord{name, ids[0], standardTime + season(i/2)})
+		}
+		for _, id := range ids {
+			table.names[id] = names
+			add(zoneWord{id, id, anySeason})
 		}
 	}
 	return table
@@ -140,7 +155,7 @@ func zoneID(t time.Time) string {
 // appendZoneName appends a name such as PDT or Pacific Daylight Time; a generic one is PT or Pacific Time.
 func appendZoneName(dst []byte, t time.Time, long, generic bool) []byte {
 	id := zoneID(t)
-	names, ok := zoneNames().byZone[id]
+	names, ok := zoneNames().names[id]
 	switch {
 	case !ok && strings.Contains(id, "/"):
 		_, offset := t.Zone()
@@ -163,35 +178,42 @@ func appendZoneName(dst []byte, t time.Time, long, generic bool) []byte {
 }
 
 // scanZone finds the longest zone that s starts with: an id or, if names is set, a name as well.
-func scanZone(s string, names, anyCase bool) (zone *time.Location, standard bool, size int) {
-	const longest = 48
-	for size := min(len(s), longest); size > 0; size-- {
-		text := s[:size]
-		if size < len(s) && isLetter(s[size]) && isLetter(s[size-1]) && size > len("ACWST") {
-			continue // which spares most of the lookups
+func scanZone(s string, names, anyCase bool) (zone *time.Location, named season, size int) {
+	var buf [48]byte // which the longest name fits
+	upper := buf[:copy(buf[:], s)]
+	for i, c := range upper {
+		if isLetter(c) {
+			upper[i] &^= 'a' - 'A'
 		}
-		if named, ok := lookupZoneName(text, anyCase); ok && names {
-			return findZone(named.id), named.standard, size
-		}
-		if _, known := zoneNames().byZone[text]; known || strings.ContainsAny(text, "+-") || text == "Z" || text == "UT" {
-			if zone := findZone(text); zone != nil {
-				return zone, false, size
+	}
+	sign := bytes.IndexAny(upper, "+-")
+	for size := len(upper); size > 0; size-- {
+		word, ok := zoneNames().words[string(upper[:size])]
+		if !ok && sign >= 0 && sign <= len("Etc/GMT") && size > sign && isDigit(s[size-1]) { // perhaps an offset
+			word = zoneWord{spelling: s[:size], id: s[:size]}
+			if anyCase && sign <= len("GMT") {
+				word.id = string(upper[:size])
 			}
 		}
-		if anyCase && text == "z" {
-			return time.UTC, false, size
+		if word.id == "" || !anyCase && word.spelling != s[:size] {
+			continue
+		}
+		if !names && word.season != anySeason { // though some names, such as CET, are ids too
+			word = zoneWord{id: word.spelling}
+		}
+		if zone := findZone(word.id); zone != nil {
+			return zone, word.season, size
 		}
 	}
-	return nil, false, 0
+	return nil, anySeason, 0
 }
 
-func lookupZoneName(name string, anyCase bool) (namedZone, bool) {
-	if anyCase {
-		name = strings.ToUpper(name)
+// seasonOffset returns the offset that zone has in that season of a year, whatever the day.
+func seasonOffset(zone *time.Location, year int, named season) int {
+	_, january := midnight(year, 1, 1).In(zone).Zone()
+	_, july := midnight(year, 7, 1).In(zone).Zone()
+	if named == daylightTime {
+		return min(january, july) + max(january-july, july-january, 3600)
 	}
-	if name == "UTC" || name == "GMT" {
-		return namedZone{id: name}, true
-	}
-	named, ok := zoneNames().byName[name]
-	return named, ok
+	return min(january, july)
 }
