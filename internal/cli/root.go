@@ -19,6 +19,7 @@ import (
 
 // commands lists the subcommands.
 var commands = []func(*component.Registry) *cobra.Command{
+	evalCommand,
 	explainCommand,
 	validateCommand,
 	versionCommand,
