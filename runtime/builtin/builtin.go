@@ -27,5 +27,6 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		text.ExtractText,
 		text.ReplaceText,
 		text.SplitText,
+		web.InvokeHTTP,
 	)
 })

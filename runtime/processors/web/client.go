@@ -1,0 +1,222 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/cookiejar"
+	"net/http/httptrace"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/icholy/digest"
+
+	"millrace.dev/millrace/runtime/component"
+)
+
+const maxRedirects = 20
+
+// A client is InvokeHTTP's way to the network. Requests pass through redirects
+// and cookies, then the cache, then Digest authentication, then the pool.
+type client struct {
+	http                      http.Client
+	pool                      *pool
+	readTimeout, writeTimeout time.Duration
+}
+
+type roundTripperFunc func(*http.Request) (*http.Response, error)
+
+func (f roundTripperFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func newClient(c *component.Config) *client {
+	l := &client{pool: newPool(c), readTimeout: c.Duration("Socket Read Timeout"), writeTimeout: c.Duration("Socket Write Timeout")}
+	l.http = http.Client{Transport: l.pool, CheckRedirect: followRedirect}
+	if username, password := credentials(c); username != "" && c.Bool("Request Digest Authentication Enabled") {
+		l.http.Transport = withDigest(l.pool, username, password)
+	}
+	if c.Bool("Response Cache Enabled") {
+		l.http.Transport = &cache{next: l.http.Transport, limit: c.Size("Response Cache Size")}
+	}
+	if !c.Bool("Response Redirects Enabled") {
+		l.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	}
+	if c.Text("Response Cookie Strategy") == "ACCEPT_ALL" {
+		l.http.Jar, _ = cookiejar.New(nil) // It never fails.
+	}
+	return l
+}
+
+func (l *client) Stop(context.Context) error {
+	l.pool.current().CloseIdleConnections()
+	return nil
+}
+
+// travellingHeaders are the only ones that follow a redirect to another server.
+// Any other, such as X-Api-Key, may be a credential.
+var travellingHeaders = []string{"Accept", "Accept-Encoding", "Accept-Language", "Content-Encoding", "Content-Type", "Date", "Range", "User-Agent"}
+
+func followRedirect(r *http.Request, via []*http.Request) error {
+	if len(via) > maxRedirects {
+		return fmt.Errorf("more than %d redirects", maxRedirects)
+	}
+	// net/http adds the last URL as Referer, query and all.
+	if via[0].Header["Referer"] == nil {
+		delete(r.Header, "Referer")
+	}
+	if leftServer(r) {
+		for name := range r.Header {
+			if !slices.Contains(travellingHeaders, http.CanonicalHeaderKey(name)) {
+				delete(r.Header, name)
+			}
+		}
+	}
+	return nil
+}
+
+// leftServer reports whether any redirect on the way to r changed the scheme,
+// the host or the port, other than from plain HTTP to HTTPS on their own ports.
+func leftServer(r *http.Request) bool {
+	for ; r.Response != nil; r = r.Response.Request {
+		from, to := r.Response.Request.URL, r.URL
+		same := from.Scheme == to.Scheme && port(from) == port(to)
+		secured := to.Scheme == "https" && port(from) == "80" && port(to) == "443"
+		if !strings.EqualFold(from.Hostname(), to.Hostname()) || !same && !secured {
+			return true
+		}
+	}
+	return false
+}
+
+func port(u *url.URL) string {
+	if u.Scheme == "https" {
+		return cmp.Or(u.Port(), "443")
+	}
+	return cmp.Or(u.Port(), "80")
+}
+
+func withDigest(next http.RoundTripper, username, password string) http.RoundTripper {
+	authenticating := &digest.Transport{Username: username, Password: password, Transport: next}
+	return roundTripperFunc(func(r *http.Request) (*http.Response, error) {
+		if leftServer(r) {
+			return next.RoundTrip(r)
+		}
+		response, err := authenticating.RoundTrip(r)
+		if err == nil && response.StatusCode == http.StatusUnauthorized {
+			if _, err := digest.FindChallenge(response.Header); err != nil {
+				// The library has closed the body of a 401 that it cannot answer.
+				response.Body.Close()
+				response.Body = http.NoBody
+			}
+		}
+		return response, err
+	})
+}
+
+// A reply is a response whose body is read within the read timeout.
+type reply struct {
+	*http.Response
+	conn    net.Conn
+	reading watchdog
+	ctx     context.Context
+	end     func()
+}
+
+// do sends r. The timeouts bound each wait rather than the whole exchange, so a
+// body may be of any size.
+func (l *client) do(ctx context.Context, r *http.Request) (*reply, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	writing := watchdog{property: "Socket Write Timeout", limit: l.writeTimeout, cancel: cancel}
+	answer := &reply{ctx: ctx, reading: watchdog{property: "Socket Read Timeout", limit: l.readTimeout, cancel: cancel}}
+
+	// net/http may go on sending after it has returned, but the content can be
+	// read only until its FlowFile is settled.
+	var sending sync.Mutex
+	answer.end = func() {
+		sending.Lock()
+		defer sending.Unlock()
+		cancel(nil)
+		writing.rest()
+	}
+	r = r.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(got httptrace.GotConnInfo) { answer.conn = got.Conn },
+		WroteRequest: func(httptrace.WroteRequestInfo) {
+			sending.Lock()
+			defer sending.Unlock()
+			writing.rest()
+		},
+	}))
+	var err error
+	if open := r.GetBody; open != nil {
+		r.GetBody = func() (io.ReadCloser, error) {
+			body, err := open()
+			return io.NopCloser(readerFunc(func(p []byte) (int, error) {
+				sending.Lock()
+				defer sending.Unlock()
+				if ctx.Err() != nil {
+					return 0, context.Cause(ctx)
+				}
+				defer writing.watch()
+				return body.Read(p)
+			})), err
+		}
+		r.Body, err = r.GetBody()
+	}
+	if err == nil {
+		answer.Response, err = l.http.Do(r) //nolint:bodyclose // The caller closes the reply.
+	}
+	if err != nil {
+		defer answer.end()
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return answer, nil
+}
+
+func (r *reply) Read(p []byte) (int, error) {
+	r.reading.watch()
+	defer r.reading.rest()
+	n, err := r.Body.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the body's end.
+		err = cmp.Or(context.Cause(r.ctx), err)
+	}
+	return n, err
+}
+
+func (r *reply) close() {
+	// Reading the rest of a short body saves the connection.
+	if 0 < r.ContentLength && r.ContentLength <= smallBody {
+		_, _ = io.Copy(io.Discard, r)
+	}
+	r.Body.Close()
+	r.end()
+}
+
+// A watchdog ends an exchange that waits too long. A zero limit never does.
+type watchdog struct {
+	property string
+	limit    time.Duration
+	cancel   context.CancelCauseFunc
+	timer    *time.Timer
+}
+
+func (w *watchdog) watch() {
+	if w.timer != nil {
+		w.timer.Reset(w.limit)
+	} else if w.limit > 0 {
+		w.timer = time.AfterFunc(w.limit, func() {
+			w.cancel(fmt.Errorf("%s of %v: %w", w.property, w.limit, os.ErrDeadlineExceeded))
+		})
+	}
+}
+
+func (w *watchdog) rest() {
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+}
