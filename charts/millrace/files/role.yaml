@@ -66,13 +66,8 @@ rules:
   - millrace.dev
   resources:
   - controllerservices/status
+  - flowdefinitions/finalizers
   - flowdefinitions/status
   - processorconfigs/status
-  verbs:
-  - patch
-- apiGroups:
-  - millrace.dev
-  resources:
-  - flowdefinitions/finalizers
   verbs:
   - update

@@ -1,0 +1,86 @@
+// The operator runs the FlowDefinitions of a Kubernetes cluster.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // The image has no zone database, and flows name zones.
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"millrace.dev/millrace/controllers"
+	"millrace.dev/millrace/internal/version"
+	"millrace.dev/millrace/runtime/builtin"
+)
+
+func main() {
+	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	ctrl.SetLogger(logr.FromSlogHandler(logger.Handler()))
+	klog.SetSlogLogger(logger)
+	if err := run(); err != nil {
+		logger.Error("The operator stopped", "error", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	options, err := parseFlags()
+	if err != nil {
+		return err
+	}
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return fmt.Errorf("find the cluster: %w", err)
+	}
+	ctx := ctrl.SetupSignalHandler()
+	mgr, err := controllers.NewManager(ctx, config, options)
+	if err != nil {
+		return err
+	}
+	ctrl.Log.Info("Starting", "version", version.Version, "workerImage", options.Workers.Image)
+	return mgr.Start(ctx)
+}
+
+func parseFlags() (controllers.Options, error) {
+	o := controllers.Options{
+		Registry: builtin.Registry(),
+		Manager: ctrl.Options{
+			LeaderElectionID:              "millrace-operator",
+			LeaderElectionNamespace:       os.Getenv("POD_NAMESPACE"),
+			LeaderElectionReleaseOnCancel: true,
+		},
+	}
+	flag.StringVar(&o.Workers.Image, "worker-image", "", "the image of workers whose flow names none (required)")
+	flag.StringVar((*string)(&o.Workers.PullPolicy), "worker-image-pull-policy", "", "Always, IfNotPresent or Never")
+	flag.Func("worker-image-pull-secrets", "comma-separated `names` of pull Secrets in each flow's namespace", list(&o.Workers.PullSecrets))
+	flag.DurationVar(&o.StartTimeout, "worker-start-timeout", 5*time.Minute, "how long a worker may stay unready before it counts as failed")
+	flag.Func("namespaces", "comma-separated `names` of the namespaces to watch (default all)", list(&o.Namespaces))
+	flag.BoolVar(&o.Manager.LeaderElection, "leader-elect", false, "let only one operator work at a time, by a Lease in $POD_NAMESPACE")
+	flag.StringVar(&o.Manager.Metrics.BindAddress, "metrics-bind-address", ":8080", `where to serve /metrics, or "0" for nowhere`)
+	flag.StringVar(&o.Manager.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz")
+	flag.Parse()
+
+	switch {
+	case o.Workers.Image == "":
+		return o, errors.New("--worker-image is required")
+	case !slices.Contains([]corev1.PullPolicy{"", corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}, o.Workers.PullPolicy):
+		return o, fmt.Errorf("--worker-image-pull-policy is %q; use Always, IfNotPresent or Never", o.Workers.PullPolicy)
+	}
+	return o, nil
+}
+
+func list(into *[]string) func(string) error {
+	return func(text string) error {
+		*into = strings.Fields(strings.ReplaceAll(text, ",", " "))
+		return nil
+	}
+}

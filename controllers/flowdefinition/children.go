@@ -1,0 +1,57 @@
+package flowdefinition
+
+import (
+	"context"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"millrace.dev/millrace/controllers/workload"
+)
+
+// +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch;delete
+
+// applyChildren makes the Services and the StatefulSet match the target.
+func (p *pass) applyChildren(ctx context.Context) error {
+	if _, err := apply(ctx, p, workload.HeadlessService(p.def)); err != nil {
+		return err
+	}
+	if err := p.applyInbound(ctx); err != nil {
+		return err
+	}
+	return p.applySet(ctx, workload.StatefulSet(p.def, p.target.Revision))
+}
+
+func (p *pass) applyInbound(ctx context.Context) error {
+	service := workload.InboundService(p.def, p.target.Revision, p.pods)
+	if len(service.Spec.Ports) > 0 {
+		_, err := apply(ctx, p, service)
+		return err
+	}
+	// A flow that does not listen leaves the name free for someone else's Service.
+	existing := &corev1.Service{}
+	if err := p.cache.Get(ctx, client.ObjectKeyFromObject(service), existing); err != nil || !workload.BelongsTo(existing, p.def) {
+		return client.IgnoreNotFound(err)
+	}
+	return p.remove(ctx, existing)
+}
+
+// applySet applies the StatefulSet. Claim templates cannot change, so new ones
+// take a new StatefulSet: the old one goes without its pods, and the next adopts them.
+func (p *pass) applySet(ctx context.Context, want *appsv1.StatefulSet) error {
+	if p.set != nil && !p.set.DeletionTimestamp.IsZero() {
+		return nil
+	}
+	if p.set != nil && p.set.Annotations[workload.ClaimsAnnotation] != want.Annotations[workload.ClaimsAnnotation] {
+		p.set.DeletionTimestamp = new(metav1.Now())
+		return p.remove(ctx, p.set, client.PropagationPolicy(metav1.DeletePropagationOrphan))
+	}
+	set, err := apply(ctx, p, want)
+	if err == nil {
+		p.set = set
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+// Package controllers assembles the operator: a manager whose caches hold only
+// what Millrace made or defines, and the reconcilers of the three kinds.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+
+	"millrace.dev/millrace/api/v1alpha1"
+	"millrace.dev/millrace/controllers/flowdefinition"
+	"millrace.dev/millrace/controllers/report"
+	"millrace.dev/millrace/controllers/shared"
+	"millrace.dev/millrace/controllers/workload"
+	"millrace.dev/millrace/runtime/component"
+)
+
+// Options configures the operator.
+type Options struct {
+	// Manager's scheme, cache and client are replaced.
+	Manager ctrl.Options
+	// Namespaces limits the operator to some. Empty is all.
+	Namespaces []string
+	// Registry holds the components of the worker image.
+	Registry *component.Registry
+	Workers  workload.Defaults
+	// StartTimeout is how long a worker may stay unready before it counts as failed.
+	StartTimeout time.Duration
+}
+
+// NewManager returns the operator, ready to start.
+func NewManager(ctx context.Context, config *rest.Config, options Options) (ctrl.Manager, error) {
+	settings := options.Manager
+	settings.Scheme = runtime.NewScheme()
+	if err := errors.Join(clientscheme.AddToScheme(settings.Scheme), v1alpha1.AddToScheme(settings.Scheme)); err != nil {
+		return nil, err
+	}
+	var err error
+	if settings.Cache, err = cacheOptions(options.Namespaces); err != nil {
+		return nil, err
+	}
+	// Reading one of these through the cache would fill it with all of them.
+	settings.Client = client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.ConfigMap{}, &corev1.Secret{}}}}
+	mgr, err := ctrl.NewManager(config, settings)
+	if err != nil {
+		return nil, fmt.Errorf("connect to the cluster: %w", err)
+	}
+
+	reporter := report.Reporter{Client: mgr.GetClient(), Events: mgr.GetEventRecorder("millrace")}
+	flows := &flowdefinition.Reconciler{
+		Registry: options.Registry, Workers: options.Workers, StartTimeout: options.StartTimeout, Reporter: reporter,
+	}
+	return mgr, errors.Join(
+		flows.SetupWithManager(mgr),
+		shared.SetupWithManager(ctx, mgr, options.Registry, reporter),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("ping", healthz.Ping),
+	)
+}
+
+func cacheOptions(namespaces []string) (cache.Options, error) {
+	ours, err := labels.Parse(workload.FlowLabel)
+	options := cache.Options{
+		DefaultTransform: cache.TransformStripManagedFields(),
+		ByObject: map[client.Object]cache.ByObject{
+			&appsv1.StatefulSet{}:           {Label: ours},
+			&corev1.Service{}:               {Label: ours},
+			&corev1.Pod{}:                   {Label: ours},
+			&corev1.PersistentVolumeClaim{}: {Label: ours},
+			&corev1.ConfigMap{}:             {Transform: stripAnnotations},
+			&corev1.Secret{}:                {Transform: stripAnnotations},
+		},
+	}
+	if len(namespaces) > 0 {
+		options.DefaultNamespaces = map[string]cache.Config{}
+		for _, namespace := range namespaces {
+			options.DefaultNamespaces[namespace] = cache.Config{}
+		}
+	}
+	return options, err
+}
+
+// stripAnnotations keeps contents out of a metadata cache, where they would
+// arrive in the annotation that kubectl apply leaves.
+func stripAnnotations(in any) (any, error) {
+	if obj, err := meta.Accessor(in); err == nil {
+		obj.SetAnnotations(nil)
+		obj.SetManagedFields(nil)
+	}
+	return in, nil
+}
