@@ -56,7 +56,8 @@ type Definition struct {
 	// Period is the schedule of a processor whose flow gives none.
 	Period time.Duration
 	// Repeats reports whether, as a source, it brings the same data again on
-	// every run and on every worker, rather than running dry. See [Always].
+	// every run and on every worker, rather than running dry. See [Always]. If
+	// one round takes several triggers, all but the last call [Session.WakeAt].
 	Repeats func(*Config) bool
 
 	// Provides lists the interfaces through which a service is reached.

@@ -106,6 +106,8 @@ func (g *getFile) Trigger(ctx context.Context, s component.Session) error {
 			}
 			continue
 		}
+		// Listing again at once would start a second round of kept files.
+		mayList = mayList && !g.keep
 		info, err := g.take(ctx, s, name)
 		if info == nil {
 			g.release(name, nil)
@@ -122,6 +124,12 @@ func (g *getFile) Trigger(ctx context.Context, s component.Session) error {
 			g.acknowledge(taken)
 			return nil
 		})
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.keep && len(g.queue) > 0 {
+		// A run until idle takes the whole listing once, not just its first batch.
+		s.WakeAt(time.Now())
 	}
 	return nil
 }

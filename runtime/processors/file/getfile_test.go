@@ -119,11 +119,12 @@ func TestGetFileFilters(t *testing.T) {
 }
 
 func TestGetFileKeepsSources(t *testing.T) {
-	dir := plant(t, t.TempDir(), files{"a": "1"})
-	h := componenttest.New(t, GetFile, from(dir, map[string]string{"Keep Source File": "true"}))
-	equal(t, h.Run().Contents("success"), []string{"1"})
-	equal(t, h.Run().Contents("success"), []string{"1"})
-	equal(t, tree(t, dir), files{"a": "1"})
+	sources := files{"a": "1", "b": "2", "c": "3", "d": "too large"}
+	dir := plant(t, t.TempDir(), sources)
+	h := componenttest.New(t, GetFile, from(dir, map[string]string{"Keep Source File": "true", "Batch Size": "1", "Maximum File Size": "1 B"}))
+	equal(t, h.Run().Contents("success"), []string{"1", "2", "3"})
+	equal(t, h.Run().Contents("success"), []string{"1", "2", "3"})
+	equal(t, tree(t, dir), sources)
 }
 
 func TestGetFileListsOnceForManyBatches(t *testing.T) {
