@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -83,5 +84,22 @@ func TestConformance(t *testing.T) {
 		if got, stage, err := v.run(); got != v.Want || stage != v.Error {
 			t.Errorf("%s: %s with %q\n got %q %s %v\nwant %q %s", v.Group, v.Expr, v.Attrs, got, stage, err, v.Want, v.Error)
 		}
+	}
+}
+
+func TestEveryFunctionIsDocumented(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/expression-language.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	documented := map[string]bool{}
+	for _, m := range regexp.MustCompile("[|,] `(\\w+)\\(").FindAllStringSubmatch(string(manual), -1) {
+		if documented[m[1]] = true; !isFunction(m[1]) {
+			t.Errorf("%s is documented and does not exist", m[1])
+		}
+	}
+	const listedTwice = 1 // math
+	if total := len(functions()) + len(sources()) + len(selectors) - listedTwice; total != 110 || len(documented) != total {
+		t.Errorf("%d functions exist and %d are documented, of NiFi's 110", total, len(documented))
 	}
 }

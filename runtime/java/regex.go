@@ -43,10 +43,10 @@ var ErrRunaway = errors.New("backtracks too much on this text")
 // It runs on Go's linear-time engine whenever that gives Java's answer for the text at hand, and otherwise
 // on a backtracking engine under a time limit. Only the second can fail, with [ErrRunaway].
 type Regex struct {
-	source    string
-	timeLimit time.Duration
+	source string
 	translation
 
+	simple      simpleSearch          // nil if the pattern needs an engine
 	linear      *regexp.Regexp        // nil if the pattern needs backtracking
 	linearWhole func() *regexp.Regexp // anchored at both ends
 	linearAfter func() *regexp.Regexp // skips one character, which gives ^ and \b their context mid-text
@@ -61,12 +61,15 @@ func CompileRegex(pattern string, flags Flags) (*Regex, error) {
 	if err != nil {
 		return nil, fmt.Errorf("regular expression %s: %w", Excerpt(pattern), err)
 	}
-	r := &Regex{source: pattern, timeLimit: regexTimeLimit, translation: translated}
+	r := &Regex{source: pattern, translation: translated}
 	r.backtracking = r.lazyBacktracking(``, ``)
 	r.backtrackingWhole = r.lazyBacktracking(`\A(?:`, `)\z`)
 	if !r.needsBacktracking {
 		// Go refuses some patterns for their size, such as x{2000}; the other engine takes those.
 		r.linear, _ = regexp.Compile(r.goSyntax)
+		if r.NumGroups() == 0 {
+			r.simple = simplify(r.goSyntax)
+		}
 		r.linearWhole = r.lazyLinear(`\A(?:`, `)\z`)
 		r.linearAfter = r.lazyLinear(`(?s:.)(`, `)`)
 	}
@@ -91,7 +94,7 @@ func (r *Regex) lazyBacktracking(before, after string) func() (*regexp2.Regexp, 
 		if err != nil {
 			return nil, fmt.Errorf("regular expression %s: %w", Excerpt(r.source), err)
 		}
-		re.MatchTimeout = r.timeLimit
+		re.MatchTimeout = regexTimeLimit
 		return re, nil
 	})
 }
@@ -108,8 +111,9 @@ func (r *Regex) GroupNames() []string { return r.groupNames }
 
 // Matches reports whether the whole of s matches.
 func (r *Regex) Matches(s string) (bool, error) {
-	if r.literal != "" {
-		return s == r.literal, nil
+	if r.simple != nil {
+		start, end := r.simple(s)
+		return start == 0 && end == len(s), nil
 	}
 	if r.linearSuits(s) && r.linearWhole() != nil {
 		return r.linearWhole().MatchString(s), nil
@@ -119,8 +123,9 @@ func (r *Regex) Matches(s string) (bool, error) {
 
 // Contains reports whether any part of s matches.
 func (r *Regex) Contains(s string) (bool, error) {
-	if r.literal != "" {
-		return strings.Contains(s, r.literal), nil
+	if r.simple != nil {
+		start, _ := r.simple(s)
+		return start >= 0, nil
 	}
 	if r.linearSuits(s) {
 		return r.linear.MatchString(s), nil
@@ -235,9 +240,9 @@ func (r *Regex) each(s string, yield func([]int) bool) error {
 func (r *Regex) findLinear(s string, from int) []int {
 	var m []int
 	switch {
-	case r.literal != "":
-		if i := strings.Index(s[from:], r.literal); i >= 0 {
-			m = []int{i, i + len(r.literal)}
+	case r.simple != nil:
+		if start, end := r.simple(s[from:]); start >= 0 {
+			m = []int{start, end}
 		}
 	case r.looksBack && from > 0:
 		_, size := utf8.DecodeLastRuneInString(s[:from])

@@ -135,10 +135,5 @@ func BenchmarkRegex(b *testing.B) {
 				_ = re.each(c.text, func([]int) bool { return true })
 			}
 		})
-		b.Run(c.name+"/backtracking", func(b *testing.B) {
-			for b.Loop() {
-				_ = re.eachBacktracking(re.backtracking, c.text, func([]int) bool { return true })
-			}
-		})
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 const (
@@ -32,7 +30,6 @@ type fragment struct {
 type translation struct {
 	fragment
 	groupNames []string
-	literal    string // the text to look for, if the pattern is no more than that
 
 	needsBacktracking bool // goSyntax is unusable
 	repeatsEmpty      bool // a loop can match nothing, after which the engines capture differently
@@ -75,9 +72,6 @@ func translateRegex(pattern string, flags Flags) (translation, error) {
 	p := parse(0)
 	if p.forward && p.err == nil {
 		p = parse(len(p.groupNames) - 1)
-	}
-	if p.err == nil && !p.needsBacktracking {
-		p.literal = plainText(p.goSyntax)
 	}
 	return p.translation, p.err
 }
@@ -464,25 +458,4 @@ func (p *regexParser) reference(group int) fragment {
 		return p.backtrackingOnly(fmt.Sprintf(`(?i:\k<%d>)`, group), true)
 	}
 	return p.backtrackingOnly(fmt.Sprintf(`\k<%d>`, group), true)
-}
-
-// plainText returns the text that goSyntax matches if it is only a run of single characters, or else "".
-func plainText(goSyntax string) string {
-	var text []rune
-	for rest := goSyntax; rest != ""; {
-		c := rune(rest[0])
-		if after, ok := strings.CutPrefix(rest, `\x{`); ok {
-			var digits string
-			digits, rest, _ = strings.Cut(after, "}")
-			n, _ := strconv.ParseInt(digits, 16, 32)
-			c = rune(n)
-		} else if rest = rest[1:]; !isLetter(c) && !isDigit(c) {
-			return ""
-		}
-		if c == unicode.ReplacementChar || !utf8.ValidRune(c) {
-			return ""
-		}
-		text = append(text, c)
-	}
-	return string(text)
 }

@@ -119,7 +119,7 @@ func ToLower(s string) string {
 // EqualsIgnoreCase is String.equalsIgnoreCase. Unlike strings.EqualFold, it takes every Turkish i for i.
 func EqualsIgnoreCase(a, b string) bool {
 	fold := func(c rune) rune { return unicode.ToLower(unicode.ToUpper(c)) }
-	return strings.EqualFold(a, b) || !(isASCII(a) && isASCII(b)) && strings.Map(fold, a) == strings.Map(fold, b)
+	return strings.EqualFold(a, b) || (!isASCII(a) || !isASCII(b)) && strings.Map(fold, a) == strings.Map(fold, b)
 }
 
 // Unescape resolves the escapes of a Java string literal as Commons Text's unescapeJava does: \n and its
