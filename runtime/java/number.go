@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // FormatDouble is Double.toString: 1.0, 0.001, 1.0E7, 1.0E-4, NaN, Infinity.
@@ -56,15 +57,28 @@ func appendDecimal(dst []byte, f float64, bits int) []byte {
 	return append(dst[:exponent], digits...)
 }
 
-// ParseLong is Long.parseLong: an optional sign and decimal digits, with no space around them.
+// ParseLong is Long.parseLong: an optional sign and decimal digits of any script, with no space around them.
 func ParseLong(s string) (int64, error) {
 	n, err := strconv.ParseInt(s, 10, 64)
+	if errors.Is(err, strconv.ErrSyntax) {
+		n, err = strconv.ParseInt(strings.Map(asciiDigit, s), 10, 64)
+	}
 	if errors.Is(err, strconv.ErrRange) {
 		return 0, fmt.Errorf("%s does not fit in a 64-bit whole number", Excerpt(s))
 	} else if err != nil {
 		return 0, fmt.Errorf("%s is not a whole number", Excerpt(s))
 	}
 	return n, nil
+}
+
+// asciiDigit relies on Unicode keeping each script's digits together, from zero to nine.
+func asciiDigit(c rune) rune {
+	for _, digits := range unicode.Nd.R16 {
+		if rune(digits.Lo) <= c && c <= rune(digits.Hi) {
+			return '0' + (c-rune(digits.Lo))%10
+		}
+	}
+	return c
 }
 
 // ParseDouble is Double.parseDouble. It allows space around the number, a final d or f, hexadecimal with
