@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"millrace.dev/millrace/runtime/java"
 )
 
 var (
@@ -19,16 +21,16 @@ var (
 
 // ParseInt reads a whole number, ignoring the space around it.
 func ParseInt(text string) (int, error) {
-	n, err := strconv.Atoi(strings.TrimSpace(text))
+	n, err := java.ParseLong(strings.TrimSpace(text))
 	if err != nil {
 		return 0, errNotInteger
 	}
-	return n, nil
+	return int(n), nil
 }
 
 // ParseFloat reads a number, ignoring the space around it.
 func ParseFloat(text string) (float64, error) {
-	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	n, err := java.ParseDouble(text)
 	if err != nil {
 		return 0, errNotNumber
 	}
