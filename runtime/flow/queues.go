@@ -21,10 +21,13 @@ func (c *compiler) sizeQueue(l *link) {
 	spec, saved, q := &l.spec, &l.saved, &l.plan
 	q.ID, q.Name, q.From, q.To = l.id, l.name, l.from.id, l.to.id
 	q.MaxCount, q.MaxBytes = defaultMaxCount, defaultMaxBytes
-	refuse := func(code component.Code, field, format string, args ...any) {
+	report := func(severity component.Severity, code component.Code, field, format string, args ...any) {
 		c.problems = append(c.problems, component.Problem{
-			Severity: component.Error, Code: code, Component: l.name, Property: field, Message: fmt.Sprintf(format, args...),
+			Severity: severity, Code: code, Component: l.name, Property: field, Message: fmt.Sprintf(format, args...),
 		})
+	}
+	refuse := func(code component.Code, field, format string, args ...any) {
+		report(component.Error, code, field, format, args...)
 	}
 
 	var err error
@@ -37,7 +40,12 @@ func (c *compiler) sizeQueue(l *link) {
 		refuse(component.Invalid, "maxCount", "is not a number of FlowFiles; use a whole number, or 0 for no limit")
 	}
 	if text := cmp.Or(spec.MaxSize, saved.MaxSize); text != "" {
-		if q.MaxBytes, err = component.ParseSize(text); err != nil {
+		if size, err := component.ParseSize(text); err == nil {
+			q.MaxBytes = size
+		} else if spec.MaxSize == "" {
+			// NiFi saves and runs with a threshold such as "1 0 GB".
+			report(component.Warning, component.Invalid, "maxSize", "%q %v, so the default of 1 GB applies", text, err)
+		} else {
 			refuse(component.Invalid, "maxSize", "%q %v", text, err)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"unicode/utf8"
 )
@@ -99,7 +98,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	case '"':
 		return json.Unmarshal(data, (*string)(s))
 	case '{', '[':
-		return &json.UnmarshalTypeError{Value: "object or array as a value", Type: reflect.TypeFor[string]()}
+		return fmt.Errorf("a value must be a string, not %.1s...", data)
 	}
 	*s = scalar(data)
 	return nil
@@ -107,15 +106,21 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (v *Values) UnmarshalJSON(data []byte) error {
-	var written map[string]*scalar
-	err := decodePart(data, &written)
+	var written map[string]json.RawMessage
+	if err := decodePart(data, &written); err != nil {
+		return err
+	}
 	*v = Values{}
-	for key, value := range written {
-		if value != nil {
-			(*v)[key] = string(*value)
+	for _, key := range slices.Sorted(maps.Keys(written)) {
+		var value scalar
+		if err := value.UnmarshalJSON(written[key]); err != nil {
+			return fmt.Errorf("property or variable %q: %w", key, err)
+		}
+		if string(written[key]) != "null" {
+			(*v)[key] = string(value)
 		}
 	}
-	return err
+	return nil
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
