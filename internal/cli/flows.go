@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,14 +49,9 @@ func (f *flowFlags) flows(set *manifest.Set) ([]manifest.Flow, error) {
 
 // compile compiles one flow, with the flags' parameters.
 func (f *flowFlags) compile(cmd *cobra.Command, registry *component.Registry, flow manifest.Flow, options manifest.Options) (*manifest.Compiled, error) {
-	options.Parameters = map[string]string{}
-	for _, param := range f.params {
-		name, value, ok := strings.Cut(param, "=")
-		if !ok {
-			// What was given may be a password with its name left out.
-			return nil, errors.New(`--param takes NAME=VALUE, as in --param "Batch Size=500"`)
-		}
-		options.Parameters[name] = value
+	var err error
+	if options.Parameters, err = assignments("--param", f.params); err != nil {
+		return nil, err
 	}
 	resolution, err := manifest.Resolve(cmd.Context(), flow.Getter, flow.Definition, options)
 	if err != nil {

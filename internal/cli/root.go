@@ -22,7 +22,10 @@ var commands = []func(*component.Registry) *cobra.Command{
 	evalCommand,
 	explainCommand,
 	validateCommand,
+	runCommand,
+	tryCommand,
 	versionCommand,
+	workerCommand,
 }
 
 // errReported fails a command that has already said why.
