@@ -155,7 +155,7 @@ func (p *extractText) Transform(_ context.Context, s component.Session, f *compo
 	before := f.Attributes
 	for _, e := range p.extractors {
 		earlier := 0
-		for match, err := range e.regex.All(text) {
+		for match, err := range matches(e.regex, text) {
 			if err != nil {
 				return fmt.Errorf("property %q: %w", e.name, err)
 			}
@@ -179,7 +179,7 @@ func (p *extractText) capture(f *component.FlowFile, e extractor, text string, m
 	// With no groups to move the number on, each match takes the place of the last.
 	first := earlier == 0 || groups == 0 && !p.named
 	for group := range groups + 1 {
-		if match[2*group] < 0 || group == 0 && !(first && p.wholeMatch) {
+		if match[2*group] < 0 || group == 0 && (!first || !p.wholeMatch) {
 			continue
 		}
 		value, key := text[match[2*group]:match[2*group+1]], e.keys[group]
