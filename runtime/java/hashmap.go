@@ -21,9 +21,12 @@ func HashCode(s string) int32 {
 
 // HashMapOrder returns distinct keys in the order in which a new HashMap or HashSet iterates over them
 // after they were put in one by one. It does not change keys.
-func HashMapOrder(keys []string) []string {
-	buckets := 16
-	for len(keys) > buckets/4*3 {
+func HashMapOrder(keys []string) []string { return SizedHashMapOrder(keys, 16) }
+
+// SizedHashMapOrder is [HashMapOrder] for a map that was made with an initial capacity.
+func SizedHashMapOrder(keys []string, capacity int) []string {
+	buckets := 1
+	for buckets < capacity || len(keys) > buckets*3/4 {
 		buckets *= 2
 	}
 	type entry struct {
