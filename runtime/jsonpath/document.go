@@ -36,8 +36,7 @@ func Parse(text string) (Value, error) {
 		return Value{}, errors.New("the text is empty, which is not JSON")
 	}
 	// The validator recurses, so anything that could be too deep is outlined first.
-	mayBeDeep := len(raw) > MaxDepth && strings.Count(raw, "[")+strings.Count(raw, "{") > MaxDepth
-	if !mayBeDeep && gjson.Valid(raw) {
+	if !mayBeDeep(raw) && gjson.Valid(raw) {
 		return Value{raw, at}, nil
 	}
 	end, depth, _ := outline(raw)
@@ -52,8 +51,13 @@ func Parse(text string) (Value, error) {
 
 // ParseBytes is [Parse] without a copy. data must not change while the value,
 // or any text taken from it, is in use.
-func ParseBytes(data []byte) (Value, error) {
-	return Parse(unsafe.String(unsafe.SliceData(data), len(data)))
+func ParseBytes(data []byte) (Value, error) { return Parse(view(data)) }
+
+func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// mayBeDeep is a quick test that most text could not nest past [MaxDepth].
+func mayBeDeep(text string) bool {
+	return len(text) > MaxDepth && strings.Count(text, "[")+strings.Count(text, "{") > MaxDepth
 }
 
 // LongestString returns how many bytes the longest string in v is written in.

@@ -3,7 +3,6 @@ package jsonpath
 import (
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // A Group reads several paths from one document. Those made of single keys and
@@ -30,7 +29,7 @@ type branch struct {
 func NewGroup(paths ...*Path) *Group {
 	g := &Group{paths: paths}
 	for position, path := range paths {
-		if slices.ContainsFunc(path.steps, func(s step) bool { return !s.isPlain() }) {
+		if _, rest := path.plainPrefix(); len(rest) > 0 {
 			g.others = append(g.others, position)
 			continue
 		}
@@ -49,13 +48,15 @@ func (s *step) isPlain() bool {
 	return s.kind == byName && len(s.names) == 1 || s.kind == byIndex && len(s.indexes) == 1 && s.indexes[0] >= 0
 }
 
-func (b *branch) grow(s step) *branch {
-	next := &branch{index: -1}
+func newBranch(s step) *branch {
 	if s.kind == byName {
-		next.key = s.names[0]
-	} else {
-		next.index = s.indexes[0]
+		return &branch{key: s.names[0], index: -1}
 	}
+	return &branch{index: s.indexes[0]}
+}
+
+func (b *branch) grow(s step) *branch {
+	next := newBranch(s)
 	for _, known := range b.branches {
 		if known.key == next.key && known.index == next.index {
 			return known

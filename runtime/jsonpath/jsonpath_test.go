@@ -3,6 +3,7 @@ package jsonpath_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -170,6 +171,47 @@ func TestGroupTakesTheLastOfARepeatedKey(t *testing.T) {
 	}
 	if results[0].Kind() != jsonpath.Missing || results[1].Text() != "3" || results[2].Text() != "4" {
 		t.Errorf("got %v", results)
+	}
+}
+
+func TestStreamAgreesWithEach(t *testing.T) {
+	const text = "\ufeff" + order
+	for _, pathText := range []string{
+		"$", "$.*", "$.lines", "$.lines[*].gift", "$.lines[0].sizes", "$.lines.*..sizes[*]", "$.ship.*", "$.none",
+		"$.id", "$.id.*", "$.nope", "$.nope.*", "$.id.x", "$.lines[7]", "$.lines[7].*", "$.ship[0].*", "$.lines.x.*",
+	} {
+		path := compile(t, pathText)
+		var each, streamed string
+		record := func(into *string) func(jsonpath.Value) error {
+			return func(v jsonpath.Value) error {
+				at, _ := v.Offset()
+				*into += fmt.Sprintln(at, v.Raw())
+				return nil
+			}
+		}
+		eachErr, streamErr := path.Each(parse(t, text), record(&each)), path.Stream(strings.NewReader(text), record(&streamed))
+		if !path.Streams() || each != streamed || fmt.Sprint(eachErr) != fmt.Sprint(streamErr) {
+			t.Errorf("%s: Each gives %s(%v), and Stream %s(%v)", path, each, eachErr, streamed, streamErr)
+		}
+	}
+}
+
+func TestStreamErrors(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"a":[1,}`: "not valid JSON at byte", `{"a":[1]`: "not valid JSON", `{"a":[1],"a":[2]}`: "occurs twice",
+		"{\"a\":[]}\n{}": "more than one", `{"a":[` + strings.Repeat("[", 2000) + strings.Repeat("]", 2001) + "}": "1000 levels",
+	} {
+		err := compile(t, "$.a").Stream(strings.NewReader(text), func(jsonpath.Value) error { return nil })
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.30q gives %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestAppendPretty(t *testing.T) {
+	got := string(parse(t, `{"a":[1.50,{"b":{}},[]],"c":"["}`).AppendPretty(nil))
+	if want := "{\n  \"a\" : [ 1.5, {\n    \"b\" : { }\n  }, [ ] ],\n  \"c\" : \"[\"\n}"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

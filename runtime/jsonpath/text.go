@@ -11,21 +11,50 @@ import (
 // quotes, and anything else as [Value.AppendJSON] writes it. The result may
 // share memory with the document, so clone one that is to outlive it.
 func (v Value) Text() string {
-	switch kind := v.Kind(); {
-	case kind == String:
+	if v.Kind() == String {
 		return v.unquoted()
-	case kind < Number, kind == Number && isCanonical(v.raw):
-		return v.raw
 	}
-	return string(v.AppendJSON(make([]byte, 0, len(v.raw))))
+	var buffer [32]byte
+	changed, rest := respell(buffer[:0], v.raw)
+	if len(changed) == 0 {
+		return rest
+	}
+	return string(changed) + rest
 }
 
 // AppendJSON appends the value as Jackson would write it again: with no white
 // space, the fewest escapes, and decimals spelt as Java's doubles (1.50 is 1.5
 // and 1e3 is 1000.0). A number that a double would round stays as it is.
 func (v Value) AppendJSON(dst []byte) []byte {
-	raw := v.raw
-	// Text is copied in runs, from the last change up to the next.
+	dst, rest := respell(dst, v.raw)
+	return append(dst, rest...)
+}
+
+// AppendPretty is [Value.AppendJSON] in the layout of Jackson's pretty printer:
+// a line for each member, and arrays in line.
+func (v Value) AppendPretty(dst []byte) []byte { return v.appendPretty(dst, "\n") }
+
+func (v Value) appendPretty(dst []byte, newline string) []byte {
+	if !v.IsContainer() {
+		return v.AppendJSON(dst)
+	}
+	dst = append(dst, v.raw[0])
+	beforeEnd := " "
+	for key, child := range v.children {
+		if dst = appendComma(dst); v.Kind() == Array {
+			dst = child.appendPretty(append(dst, ' '), newline)
+			continue
+		}
+		indented := newline + "  "
+		dst = append(AppendString(append(dst, indented...), key), " : "...)
+		dst, beforeEnd = child.appendPretty(dst, indented), newline
+	}
+	return append(append(dst, beforeEnd...), v.raw[len(v.raw)-1])
+}
+
+// respell appends raw up to the last thing that Jackson would write differently,
+// and returns the rest, which is all of it when nothing would change.
+func respell(dst []byte, raw string) (_ []byte, rest string) {
 	copied := 0
 	for i := 0; i < len(raw); {
 		start := i
@@ -47,7 +76,7 @@ func (v Value) AppendJSON(dst []byte) []byte {
 			i++
 		}
 	}
-	return append(dst, raw[copied:]...)
+	return dst, raw[copied:]
 }
 
 // AppendString appends s as a JSON string, escaping only what has to be.
