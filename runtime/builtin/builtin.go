@@ -5,8 +5,11 @@ import (
 	"sync"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/processors/attributes"
 	"millrace.dev/millrace/runtime/processors/file"
 	"millrace.dev/millrace/runtime/processors/generate"
+	"millrace.dev/millrace/runtime/processors/json"
+	"millrace.dev/millrace/runtime/processors/logging"
 	"millrace.dev/millrace/runtime/processors/merge"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
@@ -27,6 +30,13 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		text.ExtractText,
 		text.ReplaceText,
 		text.SplitText,
+		attributes.RouteOnAttribute,
+		attributes.UpdateAttribute,
+		json.AttributesToJSON,
+		json.EvaluateJSONPath,
+		json.SplitJSON,
+		logging.LogAttribute,
+		logging.LogMessage,
 		web.InvokeHTTP,
 	)
 })
