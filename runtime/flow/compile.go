@@ -46,6 +46,7 @@ type compiler struct {
 	serviceKeys      directory[*unit]
 	sharedKeys       directory[*unit]
 	substitutedBytes int
+	hints            hints
 
 	// problems are those that belong to no unit.
 	problems component.Problems

@@ -40,7 +40,7 @@ func (s ServiceSpec) asProcessor() ProcessorSpec {
 
 // claim returns the part of Source that key names, if it may override it.
 func claim[T identified](c *compiler, keys directory[T], key string) (item T, ok bool) {
-	item, whyNot := keys.find(key)
+	item, whyNot := keys.find(key, &c.hints)
 	switch {
 	case whyNot != "":
 		c.invalid(key, "this key %s", whyNot)
@@ -63,7 +63,7 @@ func (c *compiler) overrideUnit(keys directory[*unit], kind Kind, key string, sp
 			u.kind = u.kindOf(spec.Type)
 		}
 	case spec.Type == "" && c.spec.Source != nil:
-		c.invalid(key, "the source has no %s with this name, path or id, and a new one needs a type%s", kind, keys.hint(key))
+		c.invalid(key, "the source has no %s with this name, path or id, and a new one needs a type%s", kind, c.hints.among(key, keys.keys))
 	default:
 		u := &unit{identity: identity{group: c.groupOf(key), id: deriveID(string(kind), key), name: key, key: key}, kind: kind, spec: spec}
 		u.kind = u.kindOf(spec.Type)
@@ -113,7 +113,7 @@ func (c *compiler) overrideLink(keys directory[*link], key string, spec Connecti
 		name := cmp.Or(key, spec.From+" -> "+spec.To)
 		c.links = append(c.links, &link{identity: identity{id: deriveID("connection", key), name: name, key: key}, spec: spec})
 	case c.spec.Source != nil:
-		c.invalid(key, "the source has no connection with this name, path or id, and a new one needs from and to%s", keys.hint(key))
+		c.invalid(key, "the source has no connection with this name, path or id, and a new one needs from and to%s", c.hints.among(key, keys.keys))
 	default:
 		c.invalid(key, "a connection needs both from and to")
 	}
@@ -141,7 +141,7 @@ func (c *compiler) linkEnd(l *link, field, key string, saved *unit, written nifi
 		}
 		return saved
 	}
-	u, whyNot := c.nodeKeys.find(key)
+	u, whyNot := c.nodeKeys.find(key, &c.hints)
 	if u == nil {
 		c.invalid(l.name, "%s: %q %s", field, key, whyNot)
 	}

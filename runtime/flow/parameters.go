@@ -38,6 +38,7 @@ type parameters struct {
 	// keys that match one of them equally well.
 	asked   map[string]bool
 	clashes map[string][]string
+	hints   hints
 }
 
 type reference struct {
@@ -97,7 +98,10 @@ func (ps *parameters) resolve(ref reference, follow func(name string) parameter)
 	case supplied:
 		p.value = value
 	case saved == nil:
-		p.lack = "is not defined; set it under parameters, parametersFrom or parameterRefs" + suggest.Near(ref.name, ps.names())
+		p.lack = "is not defined; set it under parameters, parametersFrom or parameterRefs"
+		if ps.hints.spend() {
+			p.lack += suggest.Near(ref.name, ps.names())
+		}
 	case saved.Value != nil:
 		p.value.Text = *saved.Value
 		if other, whole := wholeReference(p.value.Text); whole && follow != nil && ps.definitions[other] != nil {
@@ -193,12 +197,14 @@ func (ps *parameters) problems() (problems component.Problems) {
 			Message: fmt.Sprintf("the keys %s of one parametersFrom entry all match the parameter %q; keep one", quoted(ps.clashes[name]), name),
 		})
 	}
-	used := slices.DeleteFunc(sortedKeys(ps.asked), func(key string) bool { return strings.Contains(key, "/") })
+	used := func() []string {
+		return slices.DeleteFunc(sortedKeys(ps.asked), func(key string) bool { return strings.Contains(key, "/") })
+	}
 	for _, name := range sortedKeys(ps.spec.Parameters) {
 		if !ps.asked[name] {
 			problems = append(problems, component.Problem{
 				Severity: component.Warning, Code: component.Invalid,
-				Message: fmt.Sprintf("nothing in the flow uses the parameter %q%s", name, cmp.Or(suggest.Hint(name, used), "; remove it")),
+				Message: fmt.Sprintf("nothing in the flow uses the parameter %q%s", name, cmp.Or(ps.hints.among(name, used), "; remove it")),
 			})
 		}
 	}

@@ -73,15 +73,15 @@ func currentLast[V any](d *component.Definition, values map[string]V) []string {
 
 func (c *compiler) written(u *unit, key, raw string, inSource bool) origin {
 	p := u.definition.Property(key)
-	// A key that is not declared may be an old one, which no descriptor governs.
-	expressions := p == nil || p.Expressions != component.NoExpressions
-	if !expressions {
+	// An old key has no descriptor, and is taken to allow expressions.
+	if p == nil && u.becomes(key, component.Value{Text: raw}) == nil {
+		p = u.definition.Dynamic
+	}
+	if p != nil && p.Expressions == component.NoExpressions {
 		return c.substitute(u, raw, false, inSource)
 	}
 	o := c.substitute(u, c.variablesOf(u).hide(raw), true, inSource)
-	if o.raw = raw; p == nil && u.definition.Dynamic != nil && u.definition.Dynamic.Expressions == component.NoExpressions && u.becomes(key, o.value) == nil {
-		return c.substitute(u, raw, false, inSource)
-	}
+	o.raw = raw
 	return o
 }
 

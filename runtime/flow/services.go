@@ -106,11 +106,12 @@ func (c *compiler) findService(u *unit, key string, value component.Value) *unit
 }
 
 func (c *compiler) noSuchService(u *unit, value component.Value) string {
-	names, fix := sortedKeys(c.sharedKeys), "create a ControllerService with that name"
+	names, fix := c.sharedKeys.keys, "create a ControllerService with that name"
 	if u.shared == nil {
-		names, fix = append(sortedKeys(c.serviceKeys), names...), "add it under services, or "+fix
+		names = func() []string { return append(c.serviceKeys.keys(), c.sharedKeys.keys()...) }
+		fix = "add it under services, or " + fix
 	}
-	return fmt.Sprintf("no service is called %q; %s%s", value, fix, suggest.Hint(value.String(), names))
+	return fmt.Sprintf("no service is called %q; %s%s", value, fix, c.hints.among(value.String(), names))
 }
 
 // servicesCalled returns the nearest services that an identifier or a name could

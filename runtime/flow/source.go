@@ -69,7 +69,7 @@ func (c *compiler) selectGroup() bool {
 		top := c.root.element
 		c.root.id, c.root.name = top.ID, top.Name
 		keys.add(c.root, top.ID, top.InstanceID, top.Name)
-		selected, whyNot := keys.find(key)
+		selected, whyNot := keys.find(key, &c.hints)
 		if selected == nil {
 			c.invalid("", "the process group %q %s", key, whyNot)
 			return false

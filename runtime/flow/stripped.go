@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"millrace.dev/millrace/runtime/component"
@@ -30,7 +31,8 @@ func (u *unit) warnOfStripped() {
 	for _, key := range sortedKeys(evidence) {
 		_, written := u.origins[key]
 		_, set := u.settings.Properties[key]
-		if p := d.Describe(key); p != nil && !written && !set && u.counts(key) && (p == d.Dynamic || !p.Required) {
+		reported := slices.ContainsFunc(u.problems, func(p component.Problem) bool { return p.Property == key })
+		if p := d.Describe(key); p != nil && !written && !set && !reported && u.counts(key) && (p == d.Dynamic || !p.Required) {
 			u.report(component.Warning, component.MissingValue, key,
 				"has no value, though %s: exports leave sensitive values out; supply it from a Secret with %s", evidence[key], u.path("propertyRefs"))
 		}
