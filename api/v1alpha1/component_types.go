@@ -37,10 +37,23 @@ type PropertySet struct {
 	Unset []string `json:"unset,omitempty"`
 }
 
+// Scope says what a component's expressions and parameters refer to, where NiFi
+// would take that from its process group.
+type Scope struct {
+	// ParameterContext makes a parameter named Context/Name win over the one named Name.
+	// +optional
+	ParameterContext string `json:"parameterContext,omitempty"`
+
+	// Variables adds NiFi 1.x variables, which expressions read as ${name}.
+	// +optional
+	Variables map[string]string `json:"variables,omitempty"`
+}
+
 // ProcessorSettings is what both a ProcessorConfig and a flow can say about a processor.
 type ProcessorSettings struct {
 	// Type is NiFi's short or full class name, such as InvokeHTTP. Changing the
 	// type of a processor in the NiFi file drops the properties that it has there.
+	// In a flow it may also be Funnel, InputPort or OutputPort.
 	// +optional
 	Type string `json:"type,omitempty"`
 
@@ -72,6 +85,7 @@ type Processor struct {
 	ConfigRef string `json:"configRef,omitempty"`
 
 	ProcessorSettings `json:",inline"`
+	Scope             `json:",inline"`
 
 	// Disabled keeps the processor from running. Its input waits in the queue.
 	// +optional
@@ -138,6 +152,7 @@ type Service struct {
 	Type string `json:"type,omitempty"`
 
 	PropertySet `json:",inline"`
+	Scope       `json:",inline"`
 }
 
 // Connection overrides a connection of the NiFi file, or adds one.

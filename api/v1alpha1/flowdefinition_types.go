@@ -56,6 +56,12 @@ type FlowDefinitionSpec struct {
 	// +optional
 	ParameterRefs map[string]ValueRef `json:"parameterRefs,omitempty"`
 
+	// OptionalParameters may be left without a value, as in NiFi. A property that
+	// holds only such parameters is then unset.
+	// +listType=atomic
+	// +optional
+	OptionalParameters []string `json:"optionalParameters,omitempty"`
+
 	// Processors overrides each processor of the source that a key names, by
 	// name, Group/Name path or id. Any other key adds a processor.
 	// +kubebuilder:validation:MaxProperties=10000

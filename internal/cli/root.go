@@ -21,6 +21,7 @@ import (
 var commands = []func(*component.Registry) *cobra.Command{
 	evalCommand,
 	explainCommand,
+	importCommand,
 	validateCommand,
 	runCommand,
 	tryCommand,

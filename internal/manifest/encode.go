@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,6 +25,10 @@ func Encode(objects ...any) ([]byte, error) {
 		nodes, err := jsonDocuments(data)
 		if err != nil {
 			return nil, err
+		}
+		// The API types put kind first, and people put apiVersion first.
+		if top := nodes[0].Content; len(top) >= 4 && top[2].Value == "apiVersion" {
+			nodes[0].Content = slices.Concat(top[2:4], top[:2], top[4:])
 		}
 		restyle(nodes[0], "")
 		if err := encoder.Encode(nodes[0]); err != nil {

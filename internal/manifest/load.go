@@ -21,11 +21,12 @@ import (
 
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/nifi"
 	"millrace.dev/millrace/runtime/suggest"
 )
 
 // MaxFileBytes limits each file that [Load] reads.
-const MaxFileBytes = 64 << 20
+const MaxFileBytes = nifi.MaxSize
 
 // Stdin is the path that stands for standard input.
 const Stdin = "-"

@@ -49,6 +49,7 @@ func Resolve(ctx context.Context, getter Getter, definition *v1alpha1.FlowDefini
 		Spec: flow.Spec{
 			Name:        definition.Name,
 			TimeZone:    spec.TimeZone,
+			Optional:    spec.OptionalParameters,
 			Processors:  map[string]flow.ProcessorSpec{},
 			Services:    map[string]flow.ServiceSpec{},
 			Connections: map[string]flow.ConnectionSpec{},
@@ -70,7 +71,9 @@ func Resolve(ctx context.Context, getter Getter, definition *v1alpha1.FlowDefini
 	for _, key := range sortedKeys(spec.Services) {
 		service := spec.Services[key]
 		layer := r.own.layer(place{component: key, class: service.Type}, service.PropertySet)
-		r.Spec.Services[key] = flow.ServiceSpec{Type: service.Type, Layer: layer}
+		r.Spec.Services[key] = flow.ServiceSpec{
+			Type: service.Type, Layer: layer, Variables: service.Variables, ParameterContext: service.ParameterContext,
+		}
 	}
 	for key, c := range spec.Connections {
 		r.Spec.Connections[key] = flow.ConnectionSpec{
@@ -150,7 +153,7 @@ func (r *Resolution) parameters(spec *v1alpha1.FlowDefinitionSpec, overrides map
 }
 
 func (r *Resolution) processor(key string, inline v1alpha1.Processor) flow.ProcessorSpec {
-	spec := flow.ProcessorSpec{Disabled: inline.Disabled}
+	spec := flow.ProcessorSpec{Disabled: inline.Disabled, Variables: inline.Variables, ParameterContext: inline.ParameterContext}
 	if inline.ConfigRef != "" {
 		at, ref := place{component: key, class: inline.Type}, Ref{v1alpha1.KindProcessorConfig, inline.ConfigRef}
 		r.own.refs[ref] = true

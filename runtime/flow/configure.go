@@ -151,7 +151,13 @@ func (u *unit) savedSensitive(key string) bool {
 
 // normalize leaves the properties as the plan holds them: marked if they are
 // sensitive, in one spelling, and without those that say what the default says.
+// A required secret that is missing is there as an unknown one.
 func (u *unit) normalize() {
+	for _, p := range u.definition.Properties {
+		if _, written := u.origins[p.Name]; !written && p.Sensitive && p.Required && u.counts(p.Name) && !u.config.Has(p.Name) {
+			u.settings.Properties[p.Name] = component.Value{Unknown: true}
+		}
+	}
 	for key, value := range u.settings.Properties {
 		p := u.definition.Describe(key)
 		if p == nil {

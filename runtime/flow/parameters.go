@@ -69,9 +69,12 @@ func newParameters(spec Spec, contexts map[string]*nifi.ParameterContext) *param
 	return ps
 }
 
-// context returns the name of the parameter context that applies in a group.
-func (s *scope) context() string {
-	for ; s != nil; s = s.group {
+// context returns the name of the parameter context that applies to a unit.
+func (u *unit) context() string {
+	if u.spec.ParameterContext != "" {
+		return u.spec.ParameterContext
+	}
+	for s := u.group; s != nil; s = s.group {
 		if s.saved.ParameterContext != "" {
 			return s.saved.ParameterContext
 		}
@@ -97,6 +100,8 @@ func (ps *parameters) resolve(ref reference, follow func(name string) parameter)
 	switch {
 	case supplied:
 		p.value = value
+	case saved == nil && (slices.Contains(ps.spec.Optional, ref.name) || slices.Contains(ps.spec.Optional, ref.context+"/"+ref.name)):
+		p.valueless = true
 	case saved == nil:
 		p.lack = "is not defined; set it under parameters, parametersFrom or parameterRefs"
 		if ps.hints.spend() {

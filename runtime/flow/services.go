@@ -95,6 +95,7 @@ func (c *compiler) findService(u *unit, key string, value component.Value) *unit
 	case value.Text == "":
 		u.invalid(key, "is empty; set it to the name of a service")
 	case external != "":
+		u.settings.Properties.Set(key, external)
 		u.missing(key, "needs the service %q, which the export leaves out; add it under services, or create a ControllerService with that displayName%s",
 			external, suggest.Near(external, sortedKeys(c.sharedKeys)))
 	case uuid.Validate(value.Text) == nil:

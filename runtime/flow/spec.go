@@ -19,6 +19,9 @@ type Spec struct {
 	// spec.parameters, then parameterRefs, then the CLI's --param. A key of the
 	// form Context/Name applies to one parameter context.
 	Parameters component.Properties
+	// Optional lists the parameters that exist even if nothing gives them a
+	// value, like those that a NiFi file defines without one.
+	Optional []string
 
 	// Processors, Services and Connections override the component of Source
 	// that their key names, by name, Group/Name path or id, or else add one.
@@ -63,7 +66,9 @@ type ProcessorSpec struct {
 	Annotation *string
 	// Variables adds to the NiFi 1.x variables in scope.
 	Variables map[string]string
-	Disabled  *bool
+	// ParameterContext replaces its group's: Context/Name parameters then apply.
+	ParameterContext string
+	Disabled         *bool
 	// AutoTerminate adds to the relationships that Source terminates.
 	AutoTerminate []string
 	Scheduling    SchedulingSpec
@@ -95,6 +100,8 @@ type ServiceSpec struct {
 	Layer Layer
 	// Variables adds to the NiFi 1.x variables in scope.
 	Variables map[string]string
+	// ParameterContext is as a processor's.
+	ParameterContext string
 }
 
 // A SharedService is a ControllerService. Flows bind to it by either name.

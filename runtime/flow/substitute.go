@@ -39,7 +39,7 @@ func (c *compiler) substituteAs(u *unit, raw string, expressions, inSource bool,
 	for _, r := range expression.ParameterReferences(raw, expressions) {
 		p, seen := byName[r.Name]
 		if !seen {
-			p = c.parameters.lookup(reference{u.group.context(), r.Name, !inSource})
+			p = c.parameters.lookup(reference{u.context(), r.Name, !inSource})
 			byName[r.Name], o.uses = p, append(o.uses, p)
 		}
 		o.value.Sensitive = o.value.Sensitive || p.value.Sensitive
@@ -102,7 +102,7 @@ func (c *compiler) bindExpressions(u *unit, text string, inSource bool) {
 		if !r.InExpression {
 			continue
 		}
-		if p := c.parameters.lookup(reference{u.group.context(), r.Name, !inSource}); !p.valueless && p.lack == "" {
+		if p := c.parameters.lookup(reference{u.context(), r.Name, !inSource}); !p.valueless && !p.value.Unknown {
 			if u.settings.Parameters == nil {
 				u.settings.Parameters = component.Properties{}
 			}

@@ -18,6 +18,8 @@ type Flow struct {
 	// External names the services that the flow uses and the file leaves out,
 	// by identifier.
 	External map[string]string
+	// Encrypted reports that the file holds ciphertext, of which the model has none.
+	Encrypted bool
 }
 
 // An Element is anything on NiFi's canvas.
@@ -117,14 +119,14 @@ type Processor struct {
 	// Period is a time period or, under the strategy CRON_DRIVEN, a CRON
 	// expression. See [Processor.QuartzCron].
 	Period        string      `json:"schedulingPeriod"`
-	Concurrency   json.Number `json:"concurrentlySchedulableTaskCount"`
+	Concurrency   json.Number `json:"concurrentlySchedulableTaskCount,omitempty"`
 	ExecutionNode string      `json:"executionNode"`
 	Penalty       string      `json:"penaltyDuration"`
 	Yield         string      `json:"yieldDuration"`
 
 	AutoTerminated []string    `json:"autoTerminatedRelationships"`
 	Retried        []string    `json:"retriedRelationships"`
-	RetryCount     json.Number `json:"retryCount"`
+	RetryCount     json.Number `json:"retryCount,omitempty"`
 	Backoff        string      `json:"backoffMechanism"`
 	MaxBackoff     string      `json:"maxBackoffPeriod"`
 }
@@ -146,7 +148,7 @@ type Connection struct {
 	To            Endpoint `json:"destination" xml:"destination"`
 	Relationships []string `json:"selectedRelationships" xml:"selectedRelationships"`
 
-	MaxCount           json.Number `json:"backPressureObjectThreshold" xml:"backPressureObjectThreshold"`
+	MaxCount           json.Number `json:"backPressureObjectThreshold,omitempty" xml:"backPressureObjectThreshold"`
 	MaxSize            string      `json:"backPressureDataSizeThreshold" xml:"backPressureDataSizeThreshold"`
 	Expiration         string      `json:"flowFileExpiration" xml:"flowFileExpiration"`
 	Prioritizers       []string    `json:"prioritizers" xml:"prioritizers"`
@@ -173,10 +175,10 @@ type ParameterContext struct {
 
 // A Parameter is one entry of a context.
 type Parameter struct {
-	Name string
+	Name string `json:"name"`
 	// Value is nil for a parameter that has none, or whose value was stripped.
-	Value     *string
-	Sensitive bool
+	Value     *string `json:"value"`
+	Sensitive bool    `json:"sensitive"`
 	// Provided marks one that NiFi fetched from a parameter provider.
-	Provided bool
+	Provided bool `json:"provided"`
 }

@@ -48,6 +48,7 @@ func Read(file []byte) (*Flow, error) {
 	if err := flow.Root.tidy(0); err != nil {
 		return nil, err
 	}
+	flow.Encrypted = bytes.Contains(text, []byte("enc{"))
 	return flow, nil
 }
 
