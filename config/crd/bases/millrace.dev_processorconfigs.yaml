@@ -174,6 +174,7 @@ spec:
                 description: |-
                   Type is NiFi's short or full class name, such as InvokeHTTP. Changing the
                   type of a processor in the NiFi file drops the properties that it has there.
+                  In a flow it may also be Funnel, InputPort or OutputPort.
                 type: string
               unset:
                 description: Unset returns properties that the NiFi file or a ProcessorConfig

@@ -131,6 +131,14 @@ spec:
                 description: Image replaces the worker image that the operator was
                   installed with.
                 type: string
+              optionalParameters:
+                description: |-
+                  OptionalParameters may be left without a value, as in NiFi. A property that
+                  holds only such parameters is then unset.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               parameterRefs:
                 additionalProperties:
                   description: ValueRef takes a value from a key of a Secret or ConfigMap.
@@ -237,6 +245,10 @@ spec:
                       description: Disabled keeps the processor from running. Its
                         input waits in the queue.
                       type: boolean
+                    parameterContext:
+                      description: ParameterContext makes a parameter named Context/Name
+                        win over the one named Name.
+                      type: string
                     properties:
                       additionalProperties:
                         type: string
@@ -340,6 +352,7 @@ spec:
                       description: |-
                         Type is NiFi's short or full class name, such as InvokeHTTP. Changing the
                         type of a processor in the NiFi file drops the properties that it has there.
+                        In a flow it may also be Funnel, InputPort or OutputPort.
                       type: string
                     unset:
                       description: Unset returns properties that the NiFi file or
@@ -348,6 +361,12 @@ spec:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
+                    variables:
+                      additionalProperties:
+                        type: string
+                      description: Variables adds NiFi 1.x variables, which expressions
+                        read as ${name}.
+                      type: object
                   type: object
                 description: |-
                   Processors overrides each processor of the source that a key names, by
@@ -425,6 +444,10 @@ spec:
                     Service overrides a controller service of the NiFi file, or adds one that is
                     private to the flow.
                   properties:
+                    parameterContext:
+                      description: ParameterContext makes a parameter named Context/Name
+                        win over the one named Name.
+                      type: string
                     properties:
                       additionalProperties:
                         type: string
@@ -475,6 +498,12 @@ spec:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
+                    variables:
+                      additionalProperties:
+                        type: string
+                      description: Variables adds NiFi 1.x variables, which expressions
+                        read as ${name}.
+                      type: object
                   type: object
                 description: Services overrides and adds controller services, as processors
                   does.
