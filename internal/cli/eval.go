@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
@@ -37,9 +36,9 @@ of output is {"result": TEXT}, {"error": "compile"} or {"error": "eval"}.`,
 			}
 			question := evalQuestion{Expr: &args[0]}
 			var errs [3]error
-			question.Attrs, errs[0] = namedValues("--attribute", attributes)
-			question.Params, errs[1] = namedValues("--param", parameters)
-			question.State, errs[2] = namedValues("--state", state)
+			question.Attrs, errs[0] = assignments("--attribute", attributes)
+			question.Params, errs[1] = assignments("--param", parameters)
+			question.State, errs[2] = assignments("--state", state)
 			if err := errors.Join(errs[:]...); err != nil {
 				return err
 			}
@@ -54,19 +53,6 @@ of output is {"result": TEXT}, {"error": "compile"} or {"error": "eval"}.`,
 		cmd.MarkFlagsMutuallyExclusive("jsonl", flag)
 	}
 	return cmd
-}
-
-// namedValues reads the NAME=VALUE arguments of a flag.
-func namedValues(flag string, pairs []string) (map[string]string, error) {
-	values := make(map[string]string, len(pairs))
-	for _, pair := range pairs {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok || name == "" {
-			return nil, fmt.Errorf("%s takes NAME=VALUE", flag)
-		}
-		values[name] = value
-	}
-	return values, nil
 }
 
 // An evalQuestion is one thing to evaluate: an expression or a RecordPath.
