@@ -162,7 +162,5 @@ func checkInvokeHTTP(c *component.Config) {
 	if slices.ContainsFunc(c.Dynamic(), isField) && c.Bool("Request Body Enabled") && !c.Has("Request Multipart Form-Data Name") {
 		c.Invalid("Request Multipart Form-Data Name", "is needed to send the content in a form; set it, or set Request Body Enabled to false")
 	}
-	if c.Text("Request Username") != "" && !c.Has("Request Password") {
-		c.Warn("Request Password", "is unset, so an empty one is sent; exports leave it out, so supply it from a Secret with propertyRefs")
-	}
+
 }

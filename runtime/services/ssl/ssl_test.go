@@ -125,10 +125,6 @@ func TestPEMProvider(t *testing.T) {
 func TestBadStoresAreNamed(t *testing.T) {
 	const store = "../../trust/testdata/key-aes.p12"
 	d, log := StandardSSLContextService, new(bytes.Buffer)
-	problems := configure(d, map[string]string{"Keystore Filename": store, "Keystore Type": "PKCS12"}, log).Problems()
-	if len(problems) != 1 || problems[0].Code != component.MissingValue {
-		t.Errorf("with no password: %v", problems)
-	}
 	_, err := d.NewService(configure(d, map[string]string{"Keystore Filename": store, "Keystore Password": "hunter2"}, log))
 	if err == nil || !strings.Contains(err.Error(), `"Keystore Filename": `+store) || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("with the wrong password: %v", err)

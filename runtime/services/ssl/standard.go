@@ -1,8 +1,6 @@
 package ssl
 
 import (
-	"slices"
-
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/trust"
 )
@@ -36,11 +34,6 @@ var StandardSSLContextService = &component.Definition{
 			if p[key].Text == "" && !p[key].Unknown {
 				delete(p, key)
 			}
-		}
-	},
-	Check: func(c *component.Config) {
-		if c.Has("Keystore Filename") && !c.Has("Keystore Password") && slices.Contains([]string{"JKS", "PKCS12"}, c.Text("Keystore Type")) {
-			c.Missing("Keystore Password", `is needed to open the keystore, and exports leave it out; supply it from a Secret with propertyRefs, or set it to ""`)
 		}
 	},
 	NewService: newStandard,
