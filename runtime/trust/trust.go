@@ -115,8 +115,9 @@ func PEMIdentity(chain, key []byte) (tls.Certificate, error) {
 // indentation, and blocks joined with no line break.
 func tidyPEM(data []byte) []byte {
 	var tidy []byte
-	for line := range bytes.Lines(bytes.ReplaceAll(data, []byte("-----BEGIN "), []byte("\n-----BEGIN "))) {
-		if line = bytes.Trim(line, " \t\r\n\ufeff"); len(line) > 0 {
+	data = bytes.ReplaceAll(data, []byte("-----BEGIN "), []byte("\n-----BEGIN "))
+	for line := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if line = bytes.Trim(line, " \t\ufeff"); len(line) > 0 {
 			tidy = append(append(tidy, line...), '\n')
 		}
 	}
