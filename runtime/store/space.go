@@ -27,6 +27,10 @@ type space struct {
 func (s *Store) Space() (free, total int64) {
 	s.space.mu.Lock()
 	defer s.space.mu.Unlock()
+	return s.measure()
+}
+
+func (s *Store) measure() (free, total int64) {
 	if time.Since(s.space.measured) > spaceAge {
 		s.space.measured = time.Now()
 		// A volume that cannot be measured reports its own errors when written.
@@ -38,16 +42,20 @@ func (s *Store) Space() (free, total int64) {
 }
 
 // Full reports whether sources have to wait.
-func (s *Store) Full() bool { return s.checkSpace(true) != nil }
+func (s *Store) Full() bool { return s.claimSpace(0, true) != nil }
 
-func (s *Store) checkSpace(intake bool) error {
-	free, total := s.Space()
+// claimSpace counts size bytes as used until the next measurement, if there is room.
+func (s *Store) claimSpace(size int64, intake bool) error {
+	s.space.mu.Lock()
+	defer s.space.mu.Unlock()
+	free, total := s.measure()
 	reserve := min(total/5, maxReserve)
 	if !intake {
 		reserve /= 2
 	}
-	if free < reserve {
+	if free-size < reserve {
 		return ErrFull
 	}
+	s.space.free -= size
 	return nil
 }

@@ -13,9 +13,9 @@ import (
 // Anything larger is a blob.
 const InlineLimit = 256 << 10
 
-// checkEvery is how often, in bytes, a long write looks at the free space and
-// starts writing back, so that the sync at its end is short.
-const checkEvery = 8 << 20
+// prepareEvery is how often, in bytes, a long write starts writing back, so that
+// the sync at its end is short.
+const prepareEvery = 8 << 20
 
 // A Writer implements [component.Writer]. Its first error is final.
 type Writer struct {
@@ -95,13 +95,11 @@ func (w *Writer) sealBlock(size int) {
 }
 
 func (w *Writer) drain() {
-	if w.blob.size%checkEvery == 0 {
-		if w.err = w.store.checkSpace(w.intake); w.err != nil {
-			return
-		}
-		if w.blob.size > 0 {
-			w.file.Prepare()
-		}
+	if w.err = w.store.claimSpace(int64(w.filled), w.intake); w.err != nil {
+		return
+	}
+	if w.blob.size > 0 && w.blob.size%prepareEvery == 0 {
+		w.file.Prepare()
 	}
 	_, w.err = w.file.Write(*w.buffer)
 	w.blob.size += int64(w.filled)

@@ -22,8 +22,8 @@ const sectorSize = 512
 // FS promises no more than POSIX does: a file's bytes last only once the file is
 // synced, and its name only once the directory is.
 type FS struct {
-	// Capacity is the size of the volume. IgnoreSync makes every sync a lie.
-	// Set them before use.
+	// Capacity is the size of the volume. IgnoreSync skips the sync of whatever is
+	// appended to the journal. Set them before use.
 	Capacity   int64
 	IgnoreSync bool
 
@@ -71,6 +71,9 @@ func (f *FS) Reboot(random *rand.Rand) *FS {
 			continue
 		}
 		data := bytes.Clone(file.data[:file.synced+random.IntN(len(file.data)-file.synced+1)])
+		if f.IgnoreSync {
+			data = data[:file.synced] // holes would be refused as damage, which is not what it is to show
+		}
 		for at := file.synced; at < len(data); at += sectorSize {
 			if random.IntN(4) == 0 {
 				clear(data[at:min(at+sectorSize, len(data))])
@@ -106,7 +109,7 @@ func (f *FS) do(changes bool, operation func() error) error {
 // Create implements [store.FS].
 func (f *FS) Create(name string) (store.File, error) {
 	created := &inode{}
-	return &file{f, created}, f.do(true, func() error {
+	return &file{fs: f, inode: created}, f.do(true, func() error {
 		f.names[name] = created
 		return nil
 	})
@@ -114,7 +117,7 @@ func (f *FS) Create(name string) (store.File, error) {
 
 // Open implements [store.FS].
 func (f *FS) Open(name string) (store.File, error) {
-	opened := &file{fs: f}
+	opened := &file{fs: f, reopened: true}
 	return opened, f.do(false, func() error {
 		if opened.inode = f.names[name]; opened.inode == nil {
 			return fs.ErrNotExist
@@ -180,6 +183,8 @@ func (f *FS) Close() error { return nil }
 type file struct {
 	fs *FS
 	*inode
+	// appended is set once the file has been written after being opened again.
+	reopened, appended bool
 }
 
 func (f *file) Write(p []byte) (int, error) {
@@ -187,7 +192,7 @@ func (f *file) Write(p []byte) (int, error) {
 		if int64(len(p)) > f.fs.free() {
 			return syscall.ENOSPC
 		}
-		f.data = append(f.data, p...)
+		f.data, f.appended = append(f.data, p...), f.reopened
 		return nil
 	})
 }
@@ -202,9 +207,7 @@ func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
 
 func (f *file) Sync() error {
 	return f.fs.do(true, func() error {
-		// The first record of a journal is spared, so that a store which lies
-		// shows what it loses rather than failing to open.
-		if !f.fs.IgnoreSync || f.synced == 0 {
+		if !f.fs.IgnoreSync || !f.appended {
 			f.synced = len(f.data)
 		}
 		return nil
