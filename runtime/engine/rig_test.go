@@ -181,7 +181,7 @@ func (r *rig) put(queue string, contents ...string) {
 	var tx store.Tx
 	for _, text := range contents {
 		f := newFile(text)
-		f.Set("priority", text)
+		f.Set("priority", text[:min(len(text), 10)])
 		w, content, err := r.store.Copy(f.Content, true)
 		defer w.Release()
 		r.must(err)

@@ -79,7 +79,7 @@ func TestAFaultOfTheWorkerNeverLeadsToFailure(t *testing.T) {
 				r.pass(2 * time.Second)
 				r.wantLen("failed", 0)
 				if _, out := r.take("out"); !slices.Equal(out, []string{large}) {
-					r.Errorf("%d FlowFiles came out", len(out))
+					r.Errorf("%d FlowFiles came out\n%s", len(out), r.logged())
 				}
 			})
 		})
