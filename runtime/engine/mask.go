@@ -17,6 +17,10 @@ import (
 // "1" or "no" would garble each message, and show the value by what is missing.
 const minMasked = 4
 
+// maskedRun is the length of the parts of a long value that are hidden by
+// themselves, since a message may quote only its beginning.
+const maskedRun = 16
+
 // newMask returns a replacer that hides the plan's sensitive values.
 func newMask(plan *flow.Plan) *strings.Replacer {
 	var secrets []string
@@ -25,6 +29,9 @@ func newMask(plan *flow.Plan) *strings.Replacer {
 			for _, value := range values {
 				if text := strings.TrimSpace(value.Text); value.Sensitive && len(text) >= minMasked {
 					secrets = append(secrets, text, url.QueryEscape(text))
+					for ; len(text) >= maskedRun; text = text[maskedRun:] {
+						secrets = append(secrets, text[:maskedRun])
+					}
 				}
 			}
 		}
