@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/suggest"
@@ -20,7 +19,7 @@ const (
 func (c *compiler) sizeQueue(l *link) {
 	spec, saved, q := &l.spec, &l.saved, &l.plan
 	q.ID, q.Name, q.From, q.To = l.id, l.name, l.from.id, l.to.id
-	q.MaxCount, q.MaxBytes = defaultMaxCount, defaultMaxBytes
+	q.MaxBytes = defaultMaxBytes
 	report := func(severity component.Severity, code component.Code, field, format string, args ...any) {
 		c.problems = append(c.problems, component.Problem{
 			Severity: severity, Code: code, Component: l.name, Property: field, Message: fmt.Sprintf(format, args...),
@@ -31,13 +30,11 @@ func (c *compiler) sizeQueue(l *link) {
 	}
 
 	var err error
-	if spec.MaxCount != nil {
+	if q.MaxCount = savedCount(saved.MaxCount, defaultMaxCount); spec.MaxCount != nil {
 		q.MaxCount = *spec.MaxCount
-	} else if saved.MaxCount != "" {
-		q.MaxCount, err = strconv.ParseInt(saved.MaxCount.String(), 10, 64)
 	}
-	if err != nil || q.MaxCount < 0 {
-		refuse(component.Invalid, "maxCount", "is not a number of FlowFiles; use a whole number, or 0 for no limit")
+	if q.MaxCount < 0 {
+		refuse(component.Invalid, "maxCount", "is negative; use a number of FlowFiles, or 0 for no limit")
 	}
 	if text := cmp.Or(spec.MaxSize, saved.MaxSize); text != "" {
 		if size, err := component.ParseSize(text); err == nil {

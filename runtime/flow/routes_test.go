@@ -1,6 +1,7 @@
 package flow_test
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
@@ -55,7 +56,7 @@ func TestQueues(t *testing.T) {
 	equal(t, plan.Connections, []flow.Connection{want})
 
 	contents["connections"] = list{with(queue("a", "out", "success"), object{
-		"backPressureObjectThreshold": 5, "backPressureDataSizeThreshold": "1 0 GB", "flowFileExpiration": "2 weeks",
+		"backPressureObjectThreshold": json.Number("5.0"), "backPressureDataSizeThreshold": "1 0 GB", "flowFileExpiration": "2 weeks",
 		"prioritizers": list{"org.apache.nifi.prioritizer.PriorityAttributePrioritizer"}, "loadBalanceStrategy": "ROUND_ROBIN",
 	})}
 	spec := flow.Spec{Source: file(contents)}

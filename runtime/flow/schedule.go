@@ -43,7 +43,7 @@ func (c *compiler) schedule(u *unit) {
 	if spec.Concurrency < 0 {
 		u.invalid("scheduling.concurrency", "%d is negative; use 1 or more", spec.Concurrency)
 	}
-	savedTasks, _ := component.ParseInt(saved.Concurrency.String())
+	savedTasks := int(savedCount(saved.Concurrency, 1))
 	if s.Concurrency = max(cmp.Or(spec.Concurrency, savedTasks), 1); d.Serial {
 		if s.Concurrency = 1; spec.Concurrency > 1 {
 			u.warn("scheduling.concurrency", "has no effect, because %s runs one task at a time; remove it", d.Name())
@@ -125,10 +125,7 @@ func (c *compiler) cron(u *unit) string {
 
 // retry settles how a processor retries relationships, which are already resolved.
 func (c *compiler) retry(u *unit, spec RetrySpec, relationships []string) Retry {
-	r := Retry{Relationships: relationships, Count: defaultRetries}
-	if count, err := component.ParseInt(u.saved.RetryCount.String()); err == nil {
-		r.Count = count
-	}
+	r := Retry{Relationships: relationships, Count: int(savedCount(u.saved.RetryCount, defaultRetries))}
 	if spec.Count != nil {
 		if r.Count = *spec.Count; r.Count < 0 {
 			u.invalid("retry.count", "%d is negative; use 0 or more", r.Count)

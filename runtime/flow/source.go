@@ -2,11 +2,13 @@ package flow
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/java"
 	"millrace.dev/millrace/runtime/nifi"
 )
 
@@ -49,6 +51,16 @@ func (c *compiler) loadSource() bool {
 		c.attach(l)
 	}
 	return true
+}
+
+// savedCount reads a count in Source. Like NiFi it drops a fraction, which some
+// JSON tools add to every number.
+func savedCount(n json.Number, otherwise int64) int64 {
+	count, err := component.ParseFloat(n.String())
+	if err != nil {
+		return otherwise
+	}
+	return java.DoubleToLong(count)
 }
 
 func identities[T identified](items []T) []*identity {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -73,7 +74,9 @@ func located(text []byte, err error) error {
 	if !ok {
 		return fmt.Errorf("the file is not as NiFi writes it: %w", err)
 	}
-	what := fmt.Sprintf("%s holds a JSON %s, which NiFi does not write there", mismatch.Field, mismatch.Value)
+	// The decoder also names the structs that a field is embedded in.
+	field := strings.NewReplacer("Component.", "", "Element.", "", ".Group.", ".").Replace(mismatch.Field)
+	what := fmt.Sprintf("%s holds a JSON %s, which NiFi does not write there", field, mismatch.Value)
 	if mismatch.Offset == 0 {
 		return errors.New(what)
 	}
@@ -98,7 +101,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	case '"':
 		return json.Unmarshal(data, (*string)(s))
 	case '{', '[':
-		return fmt.Errorf("a value must be a string, not %.1s...", data)
+		return errors.New("a value must be a string, not an object or an array")
 	}
 	*s = scalar(data)
 	return nil
