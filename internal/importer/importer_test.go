@@ -69,7 +69,7 @@ func compile(t *testing.T, text []byte, group string, parameters map[string]stri
 	return plan.String(), compiled.Problems
 }
 
-func tangled(t *testing.T) []byte {
+func tangled(t testing.TB) []byte {
 	t.Helper()
 	file, err := os.ReadFile("testdata/tangled.json")
 	if err != nil {
@@ -142,4 +142,18 @@ func TestLargeFileFitsPlainApply(t *testing.T) {
 	if _, problems := compile(t, written, "", nil); problems.HasErrors() {
 		t.Error(problems)
 	}
+}
+
+func FuzzImport(f *testing.F) {
+	f.Add(tangled(f), true)
+	f.Add(tangled(f), false)
+	f.Fuzz(func(t *testing.T, file []byte, native bool) {
+		result, err := importer.Import(t.Context(), file, importer.Options{Name: "orders", Native: native}, registry)
+		if err != nil {
+			return
+		}
+		if _, err := result.Base(); err != nil {
+			t.Error(err)
+		}
+	})
 }

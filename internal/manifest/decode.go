@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"regexp"
 	"slices"
@@ -152,6 +153,10 @@ func (d *decoder) decodeCustom(n *yaml.Node, v json.Unmarshaler, path string) {
 	var value any
 	var data []byte
 	err := n.Decode(&value)
+	// A custom resource's quantity is a string or an integer, unlike a pod's.
+	if number, ok := value.(float64); ok && number != math.Trunc(number) {
+		d.expect(n, path, aString)
+	}
 	if err == nil {
 		data, err = json.Marshal(value)
 	}

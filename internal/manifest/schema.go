@@ -53,6 +53,11 @@ func checkSchema(value any) violations {
 		v.required("name", s.Name)
 	case *corev1.PersistentVolumeClaimVolumeSource:
 		v.required("claimName", s.ClaimName)
+	case *corev1.KeyToPath:
+		v.required("key", s.Key)
+		v.required("path", s.Path)
+	case *corev1.ResourceClaim:
+		v.required("name", s.Name)
 	case *v1alpha1.ParameterSource:
 		v.exactlyOne("configMapRef and secretRef", s.ConfigMapRef, s.SecretRef)
 	case *v1alpha1.ValueRef:
