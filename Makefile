@@ -15,8 +15,8 @@ build: ## Build bin/millrace
 	go build -ldflags '$(LDFLAGS)' -o bin/millrace ./cmd/millrace
 
 run: build ## Run the quick-start flow here, with no cluster
-	@data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && set -x && \
-		bin/millrace run examples/quickstart --until-idle --data-dir "$$data"
+	@data=$$(mktemp -d) && trap 'rm -rf "$$data"' EXIT && \
+		(set -x && bin/millrace run examples/quickstart --until-idle --data-dir "$$data")
 
 demo: ## Install Millrace on a throwaway cluster and run a flow on it
 	hack/cluster run hack/demo
