@@ -88,7 +88,9 @@ type put struct {
 	name string
 	// temporary is empty when there is nothing to write.
 	temporary string
-	err       error
+	// added is set once the file has a name that was free.
+	added bool
+	err   error
 }
 
 func (p *putFile) Trigger(_ context.Context, s component.Session) error {
@@ -133,9 +135,13 @@ func (p *putFile) Trigger(_ context.Context, s component.Session) error {
 		}
 		if w.err == nil {
 			s.Transfer(w.FlowFile, "success")
-		} else {
-			s.Fail(w.FlowFile, classify(w))
+			continue
 		}
+		if w.added {
+			// The next try must not take a file that is not durable for a conflict.
+			_ = w.dir.Remove(w.name)
+		}
+		s.Fail(w.FlowFile, classify(w))
 	}
 	return nil
 }
@@ -220,6 +226,7 @@ func (p *putFile) publish(w *put) {
 		w.err = w.dir.Rename(w.temporary, w.name)
 	default:
 		w.err = w.dir.renameExclusive(w.temporary, w.name)
+		w.added = w.err == nil
 	}
 	if w.err != nil {
 		_ = w.dir.Remove(w.temporary) // It may never have been made.
