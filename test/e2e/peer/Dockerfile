@@ -1,0 +1,4 @@
+FROM scratch
+COPY peer /peer
+USER 65532:65532
+ENTRYPOINT ["/peer"]

@@ -1,0 +1,124 @@
+// Peer stands at both ends of a flow in the end-to-end tests. It records what
+// arrives over HTTPS on port 8443, and sends numbered requests from inside the
+// cluster, so that they take a real client's path through DNS and the Service.
+//
+// Tests drive it on port 8080:
+//
+//	POST /send          start a ledger.Load in the background
+//	POST /stop          end the loads, and wait for their last requests
+//	POST /refuse        answer 503 on port 8443, so that data backs up in the flow
+//	POST /accept        answer 200 again
+//	GET  /ledger        the ledger.Ledger so far
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"log"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"millrace.dev/millrace/test/e2e/ledger"
+)
+
+// maxLoadTime ends a load that no test stops.
+const maxLoadTime = 10 * time.Minute
+
+type peer struct {
+	refusing atomic.Bool
+	stopping atomic.Bool
+	loads    sync.WaitGroup
+
+	mu     sync.Mutex
+	ledger ledger.Ledger
+}
+
+func main() {
+	var p peer
+	control := http.NewServeMux()
+	control.HandleFunc("POST /send", p.send)
+	control.HandleFunc("POST /stop", p.stop)
+	control.HandleFunc("POST /refuse", func(http.ResponseWriter, *http.Request) { p.refusing.Store(true) })
+	control.HandleFunc("POST /accept", func(http.ResponseWriter, *http.Request) { p.refusing.Store(false) })
+	control.HandleFunc("GET /ledger", p.report)
+
+	go func() { log.Fatal(http.ListenAndServe(":8080", control)) }()
+	log.Fatal(http.ListenAndServeTLS(":8443", "/tls/tls.crt", "/tls/tls.key", http.HandlerFunc(p.receive)))
+}
+
+func (p *peer) receive(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil || p.refusing.Load() {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ledger.Received = append(p.ledger.Received, ledger.Request{Path: r.URL.Path, Header: r.Header, Body: string(body)})
+}
+
+func (p *peer) report(w http.ResponseWriter, _ *http.Request) {
+	p.mu.Lock()
+	soFar := p.ledger // Its lists only grow, so a shallow copy is a snapshot.
+	p.mu.Unlock()
+	if err := json.NewEncoder(w).Encode(soFar); err != nil {
+		log.Print(err)
+	}
+}
+
+func (p *peer) send(w http.ResponseWriter, r *http.Request) {
+	var load ledger.Load
+	if err := json.NewDecoder(r.Body).Decode(&load); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	deadline := time.Now().Add(maxLoadTime)
+	var sent atomic.Int64
+	for range load.Clients {
+		p.loads.Go(func() {
+			for !p.stopping.Load() && time.Now().Before(deadline) {
+				n := int(sent.Add(1))
+				if n > load.Count {
+					return
+				}
+				p.post(load, load.First+n-1)
+				time.Sleep(load.Pause)
+			}
+		})
+	}
+}
+
+func (p *peer) stop(http.ResponseWriter, *http.Request) {
+	p.stopping.Store(true)
+	p.loads.Wait()
+	p.stopping.Store(false)
+}
+
+// post sends request number n once. A retry could hide the loss of the first copy.
+func (p *peer) post(load ledger.Load, n int) {
+	client := http.Client{Timeout: 3 * time.Second}
+	body := strings.ReplaceAll(load.Body, "{n}", strconv.Itoa(n))
+	response, err := client.Post(load.URL, "application/json", strings.NewReader(body))
+	var failure string
+	if err != nil {
+		failure = err.Error()
+	} else {
+		response.Body.Close()
+		if response.StatusCode/100 != 2 {
+			failure = response.Status
+		}
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if failure != "" {
+		p.ledger.Failed++
+		p.ledger.LastFailure = failure
+		return
+	}
+	p.ledger.Acknowledged = append(p.ledger.Acknowledged, n)
+}
