@@ -186,7 +186,9 @@ func (e *exporter) settleParameters() {
 	}
 	for _, name := range sortedKeys(e.uses) {
 		uses := e.uses[name]
-		secret := func(p *use) bool { return p.value.Sensitive || e.secret[name] && (p.value.Text != "" || p.value.Unknown) }
+		secret := func(p *use) bool {
+			return p.value.Sensitive || e.secret[name] && (p.value.Text != "" || p.value.Unknown)
+		}
 		// A plain name would also override the variable of that name.
 		_, qualify := variables[name]
 		first := uses[sortedKeys(uses)[0]]
