@@ -1,5 +1,5 @@
 // Package controllers assembles the operator: a manager whose caches hold only
-// what Millrace made or defines, and the reconcilers of the three kinds.
+// what Millrace made or defines, the reconcilers of the three kinds, and the webhook.
 package controllers
 
 import (
@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
 	"millrace.dev/millrace/api/v1alpha1"
+	"millrace.dev/millrace/controllers/admission"
 	"millrace.dev/millrace/controllers/flowdefinition"
 	"millrace.dev/millrace/controllers/report"
 	"millrace.dev/millrace/controllers/shared"
@@ -30,7 +31,7 @@ import (
 
 // Options configures the operator.
 type Options struct {
-	// Manager's scheme, cache and client are replaced.
+	// Manager's scheme, cache, client and webhook server are replaced.
 	Manager ctrl.Options
 	// Namespaces limits the operator to some. Empty is all.
 	Namespaces []string
@@ -39,6 +40,8 @@ type Options struct {
 	Workers  workload.Defaults
 	// StartTimeout is how long a worker may stay unready before it counts as failed.
 	StartTimeout time.Duration
+	// Webhook is off if it names no Secret.
+	Webhook admission.Options
 }
 
 // NewManager returns the operator, ready to start.
@@ -54,9 +57,16 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (ctrl
 	}
 	// Reading one of these through the cache would fill it with all of them.
 	settings.Client = client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.ConfigMap{}, &corev1.Secret{}}}}
+	webhook := admission.NewServer(options.Webhook)
+	settings.WebhookServer = webhook
 	mgr, err := ctrl.NewManager(config, settings)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the cluster: %w", err)
+	}
+	if options.Webhook.Secret.Name != "" {
+		if err := webhook.SetupWithManager(mgr, options.Registry); err != nil {
+			return nil, fmt.Errorf("set up the webhook: %w", err)
+		}
 	}
 
 	reporter := report.Reporter{Client: mgr.GetClient(), Events: mgr.GetEventRecorder("millrace")}

@@ -43,3 +43,15 @@ operator:
 worker:
   # A whole image reference, in place of REGISTRY/millrace-worker:TAG. A flow's spec.image wins.
   image: ""
+
+webhook:
+  # Refuse an invalid object when it is applied. Without this, its status reports the same problems.
+  enabled: true
+  # What becomes of a change of spec while the operator is down: Ignore admits it, Fail refuses it.
+  # Deletion and changes of metadata always go through.
+  failurePolicy: Ignore
+  certManager:
+    # Have cert-manager issue the certificate. Otherwise the operator does.
+    enabled: false
+    # Empty makes a self-signed Issuer. Another must put its CA in the Secret's ca.crt.
+    issuerRef: {}

@@ -67,11 +67,21 @@ func parseFlags() (controllers.Options, error) {
 	flag.BoolVar(&o.Manager.LeaderElection, "leader-elect", false, "let only one operator work at a time, by a Lease in $POD_NAMESPACE")
 	flag.StringVar(&o.Manager.Metrics.BindAddress, "metrics-bind-address", ":8080", `where to serve /metrics, or "0" for nowhere`)
 	flag.StringVar(&o.Manager.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz")
+	flag.StringVar(&o.Webhook.Secret.Name, "webhook-secret", "", "serve the webhook, with the certificate in this Secret of $POD_NAMESPACE")
+	flag.IntVar(&o.Webhook.Port, "webhook-port", 9443, "where to serve the webhook")
+	flag.StringVar(&o.Webhook.Configuration, "webhook-configuration", "", "issue and renew that certificate, and make this ValidatingWebhookConfiguration trust it")
+	flag.StringVar(&o.Webhook.DNSName, "webhook-dns-name", "", "the name to issue the certificate for")
+	flag.StringVar(&o.Webhook.SecretDir, "webhook-secret-dir", "/etc/millrace/webhook", "where the Secret is mounted, if the operator issues the certificate")
 	flag.Parse()
+	o.Webhook.Secret.Namespace = o.Manager.LeaderElectionNamespace
 
 	switch {
 	case o.Workers.Image == "":
 		return o, errors.New("--worker-image is required")
+	case o.Webhook.Secret.Name != "" && o.Webhook.Secret.Namespace == "":
+		return o, errors.New("--webhook-secret needs $POD_NAMESPACE")
+	case o.Webhook.Configuration != "" && (o.Webhook.Secret.Name == "" || o.Webhook.DNSName == ""):
+		return o, errors.New("--webhook-configuration needs --webhook-secret and --webhook-dns-name")
 	case !slices.Contains([]corev1.PullPolicy{"", corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}, o.Workers.PullPolicy):
 		return o, fmt.Errorf("--worker-image-pull-policy is %q; use Always, IfNotPresent or Never", o.Workers.PullPolicy)
 	}

@@ -6,5 +6,6 @@ resources:
   - ../crd
   - ../rbac
   - ../manager
+  - ../webhook
 configurations:
   - images.yaml

@@ -36,6 +36,9 @@ spec:
             - --health-probe-bind-address=:8081
             - --worker-image=$(WORKER_IMAGE)
             - --worker-image-pull-policy=IfNotPresent
+            - --webhook-secret=millrace-webhook
+            - --webhook-configuration=millrace-webhook
+            - --webhook-dns-name=millrace-webhook.$(POD_NAMESPACE).svc
           env:
             - name: WORKER_IMAGE
               value: "localhost/millrace-worker:0.1.0"
@@ -48,6 +51,8 @@ spec:
               containerPort: 8080
             - name: health
               containerPort: 8081
+            - name: webhook
+              containerPort: 9443
           startupProbe:
             httpGet: {path: /healthz, port: health}
             periodSeconds: 1
@@ -70,3 +75,11 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+          volumeMounts:
+            - name: webhook
+              mountPath: /etc/millrace/webhook
+              readOnly: true
+      volumes:
+        - name: webhook
+          secret:
+            secretName: millrace-webhook

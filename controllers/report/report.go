@@ -52,14 +52,14 @@ func Stalled(reason, format string, args ...any) Outcome {
 // lacks something has its own reason, since that is routine while GitOps applies.
 func Refused(problems component.Problems) Outcome {
 	errs := slices.DeleteFunc(slices.Clone(problems), func(p component.Problem) bool { return p.Severity != component.Error })
-	reason := "MissingValue"
-	if slices.ContainsFunc(errs, func(p component.Problem) bool { return p.Code != component.MissingValue }) {
-		reason = "Invalid"
+	reason, first := "MissingValue", errs[0]
+	if i := slices.IndexFunc(errs, func(p component.Problem) bool { return p.Code != component.MissingValue }); i >= 0 {
+		reason, first = "Invalid", errs[i]
 	}
 	if len(errs) > 1 {
-		return Stalled(reason, "%s (and %d more in status.problems)", errs[0], len(errs)-1)
+		return Stalled(reason, "%s (and %d more in status.problems)", first, len(errs)-1)
 	}
-	return Stalled(reason, "%s", errs[0])
+	return Stalled(reason, "%s", first)
 }
 
 // A Reporter writes statuses and events.

@@ -21,3 +21,8 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- $image := $root.Values.image }}
 {{- (get $root.Values (last .)).image | default (printf "%s/millrace-%s:%s" (trimSuffix "/" $image.registry) (last .) ($image.tag | default $root.Chart.AppVersion)) }}
 {{- end }}
+
+{{/* The two issuers write Secrets of different types, and a Secret's type cannot change. */}}
+{{- define "millrace.webhookSecret" -}}
+{{ include "millrace.name" . }}-webhook{{ if .Values.webhook.certManager.enabled }}-tls{{ end }}
+{{- end }}

@@ -1,4 +1,6 @@
 {{- $operator := .Values.operator }}
+{{- $webhook := printf "%s-webhook" (include "millrace.name" .) }}
+{{- $ownCertificate := and .Values.webhook.enabled (not .Values.webhook.certManager.enabled) }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -37,6 +39,13 @@ spec:
             {{- with .Values.watchNamespaces }}
             - --namespaces={{ join "," . }}
             {{- end }}
+            {{- if .Values.webhook.enabled }}
+            - --webhook-secret={{ include "millrace.webhookSecret" . }}
+            {{- end }}
+            {{- if $ownCertificate }}
+            - --webhook-configuration={{ $webhook }}
+            - --webhook-dns-name={{ $webhook }}.$(POD_NAMESPACE).svc
+            {{- end }}
             {{- range $operator.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -53,6 +62,10 @@ spec:
               containerPort: 8080
             - name: health
               containerPort: 8081
+            {{- if .Values.webhook.enabled }}
+            - name: webhook
+              containerPort: 9443
+            {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: health}
             periodSeconds: 1
@@ -72,6 +85,16 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+      {{- if $ownCertificate }}
+          volumeMounts:
+            - name: webhook
+              mountPath: /etc/millrace/webhook
+              readOnly: true
+      volumes:
+        - name: webhook
+          secret:
+            secretName: {{ include "millrace.webhookSecret" . }}
+      {{- end }}
       {{- with .Values.image.pullSecrets }}
       imagePullSecrets:
         {{- range . }}
