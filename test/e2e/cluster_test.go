@@ -103,6 +103,7 @@ func reset() error {
 		{"kubectl", "apply", "--filename", "config/default/namespace.yaml"},
 		{"helm", "uninstall", "millrace", "--namespace", system, "--ignore-not-found", "--cascade", "foreground", "--wait"},
 		{"kubectl", "delete", "--kustomize", "config/manager", "--ignore-not-found", "--cascade=foreground"},
+		{"kubectl", "delete", "--kustomize", "config/webhook", "--ignore-not-found"},
 		{"kubectl", "delete", "--kustomize", "config/rbac", "--ignore-not-found"},
 		{"kubectl", "delete", "leases", "--all", "--namespace", system},
 	}

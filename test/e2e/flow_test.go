@@ -87,10 +87,13 @@ func TestNothingAcknowledgedIsLostWithTheWorker(t *testing.T) {
 
 func TestInvalidChangeNeverReachesTheWorker(t *testing.T) {
 	o := startOrders(flowNamespace(t))
+	// The webhook would refuse a mistake in the flow itself, so this one comes from a ConfigMap.
+	o.patch("configmap/environment", `data: {CODE: "202"}`)
+	o.change("flowdefinition/orders", `spec: {processors: {Receive: {properties: {Return Code: "#{Code}"}}}}`)
 	good := o.flow("orders").Status.Revision
 	pod := o.field("pod/orders-0", ".metadata.uid")
 
-	o.patch("flowdefinition/orders", `spec: {parameters: {Region: mars}, processors: {Receive: {properties: {Return Code: soon}}}}`)
+	o.patch("configmap/environment", `data: {REGION: mars, CODE: soon}`)
 	status := o.awaitFlow("orders", v1alpha1.ConditionStalled)
 	if !slices.ContainsFunc(status.Problems, func(p v1alpha1.Problem) bool {
 		return p.Code == "invalid" && p.Component == "Receive" && p.Property == "Return Code"
