@@ -57,6 +57,12 @@ func (c Content) Stored() (Blob, int64) { return c.blob, c.offset }
 // Size returns the number of bytes.
 func (c Content) Size() int64 { return c.size }
 
+// Same reports whether c and other are the same bytes in the same place.
+func (c Content) Same(other Content) bool {
+	return c.blob == other.blob && c.offset == other.offset && c.size == other.size &&
+		(len(c.data) == 0 || &c.data[0] == &other.data[0])
+}
+
 // Slice returns n bytes from offset, without copying them.
 func (c Content) Slice(offset, n int64) Content {
 	if offset < 0 || n < 0 || offset+n > c.size {

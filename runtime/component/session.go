@@ -35,8 +35,7 @@ type Session interface {
 	Fail(f *FlowFile, err error)
 	// Hold keeps an input beyond this session, for a later session of the same
 	// [Holder] to settle. It stays in the store until then, so a crash loses nothing.
-	// To free the memory of small content, copy it into stored content, assign
-	// that to f, and hold f again.
+	// It is stored as it is now, so changing it and holding it again rewrites it.
 	Hold(f *FlowFile)
 
 	// NewWriter starts new content.
@@ -65,6 +64,9 @@ type Session interface {
 	WakeAt(t time.Time)
 	// Available reports whether no queue of a relationship is full.
 	Available(relationship string) bool
+	// Connected reports whether a relationship leads anywhere. What goes to one
+	// that does not is dropped, and need not be made.
+	Connected(relationship string) bool
 }
 
 // Write returns the content that write produces.

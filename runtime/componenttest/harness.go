@@ -49,6 +49,11 @@ func Service(id string, d *component.Definition, properties map[string]string) O
 // Annotation sets the processor's annotationData.
 func Annotation(text string) Option { return func(h *Harness) { h.subject.Annotation = text } }
 
+// Terminate leaves relationships unconnected.
+func Terminate(relationships ...string) Option {
+	return func(h *Harness) { h.subject.Terminated = relationships }
+}
+
 // WrittenAs gives the settings under one of the definition's former types.
 func WrittenAs(class string) Option { return func(h *Harness) { h.subject.Type = class } }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
@@ -83,8 +84,10 @@ func (s *session) rollBack() {
 	}
 	s.outcome = outcome{}
 	now := time.Now().UnixMilli()
+	// Content that cannot be read must not hold up what was taken with it.
+	damaged := slices.ContainsFunc(s.claims, (*claim).unreadable)
 	for _, c := range s.claims {
-		if c.fate = penalized; n.engine.working.Err() != nil {
+		if c.fate = penalized; n.engine.working.Err() != nil || damaged && !c.unreadable() {
 			c.fate = untouched
 		}
 		s.release(c, now)
@@ -123,11 +126,9 @@ func (s *session) release(c *claim, now int64) {
 		return
 	case held:
 		s.outcome.moved = true
-		if before, _ := c.entry.Content.Stored(); before == nil {
-			if after, _ := c.file.Content.Stored(); after != nil {
-				c.entry = s.tx.Rewrite(c.entry, c.file.Content)
-				c.faults = c.entry.ReadFaults()
-			}
+		if c.changed() {
+			c.entry = s.tx.Rewrite(c.entry, &c.file)
+			c.faults = c.entry.ReadFaults()
 		}
 		return
 	}
@@ -180,7 +181,7 @@ func (s *session) deliver(o *output, now int64) {
 	for i, c := range o.route.connections {
 		e := o.entry
 		if i > 0 {
-			e = &store.Entry{FlowFile: e.FlowFile}
+			e = store.NewEntry(&e.FlowFile)
 			e.ID = component.NewID()
 		}
 		if e.Queued = now; o.penalized {

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -136,7 +137,9 @@ func audit(r *rig, seed uint64) (acknowledged, lost, repeated int) {
 	r.plan.Nodes[1].Disabled = true
 	r.must(r.open())
 	r.pass(10 * time.Minute) // out of every penalty
-	r.must(r.engine.RunUntilIdle(r.Context()))
+	draining, cancel := context.WithTimeout(r.Context(), 10*time.Minute)
+	defer cancel()
+	r.must(errors.Join(r.engine.RunUntilIdle(draining), draining.Err()))
 	for line := range l.acknowledged {
 		if l.received[line] == 0 {
 			lost++

@@ -44,6 +44,11 @@ const (
 
 func (c *claim) unreadable() bool { return c.entry.ReadFaults() != c.faults }
 
+// changed reports whether the processor's copy differs from what is stored.
+func (c *claim) changed() bool {
+	return c.file.Attributes != c.entry.Attributes || !c.file.Content.Same(c.entry.Content)
+}
+
 // An output is a FlowFile on its way to a route.
 type output struct {
 	// entry is nil if the route is terminated.
@@ -208,7 +213,7 @@ func (s *session) send(f *component.FlowFile, r *route) {
 		o.generation = o.origin.generation
 	}
 	if len(r.connections) > 0 {
-		o.entry = &store.Entry{FlowFile: *f}
+		o.entry = store.NewEntry(f)
 		o.entry.Content = s.stored(f.Content)
 		s.unpublishedBytes += f.Content.Size()
 	}
@@ -268,4 +273,9 @@ func (s *session) WakeAt(t time.Time) {
 func (s *session) Available(relationship string) bool {
 	r := s.node.routes[relationship]
 	return r != nil && !slices.ContainsFunc(r.connections, (*connection).full)
+}
+
+func (s *session) Connected(relationship string) bool {
+	r := s.node.routes[relationship]
+	return r != nil && len(r.connections) > 0
 }

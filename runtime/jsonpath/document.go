@@ -19,12 +19,18 @@ const (
 	space         = " \t\r\n"
 )
 
+var errByteOrderMark = errors.New(`the text starts with a byte-order mark, which JSON does not allow; ` +
+	`remove it first with ReplaceText, searching for \A\uFEFF`)
+
 var errTooDeep = fmt.Errorf("the JSON nests more than %d levels deep", MaxDepth)
 
-// Parse checks that text starts with a JSON value, after any byte-order mark,
-// and returns it. As in NiFi, whatever follows that value is not read.
+// Parse checks that text starts with a JSON value, and returns it.
+// As in NiFi, whatever follows that value is not read.
 func Parse(text string) (Value, error) {
-	raw := strings.TrimPrefix(text, byteOrderMark)
+	if strings.HasPrefix(text, byteOrderMark) {
+		return Value{}, errByteOrderMark
+	}
+	raw := text
 	for raw != "" && isSpace(raw[0]) {
 		raw = raw[1:]
 	}

@@ -115,7 +115,7 @@ func TestCompileErrors(t *testing.T) {
 
 func TestParseAndWrite(t *testing.T) {
 	for text, want := range map[string]string{
-		"\ufeff{\r\n \"a b\" : [ 1 , true ]\r\n}\r\n": `{"a b":[1,true]}`,
+		"{\r\n \"a b\" : [ 1 , true ]\r\n}\r\n":       `{"a b":[1,true]}`,
 		`{"a":"}"} and more`:                          `{"a":"}"}`,
 		`["\u00e9\/\ud83d\ude00\u001f\n\"\\"]`:        `["é/😀\u001F\n\"\\"]`,
 		`[1.50,1e3,0.00001,12345678.9,-0,-0.0,2.00]`:  `[1.5,1000.0,1.0E-5,1.23456789E7,0,-0.0,2.0]`,
@@ -175,7 +175,7 @@ func TestGroupTakesTheLastOfARepeatedKey(t *testing.T) {
 }
 
 func TestStreamAgreesWithEach(t *testing.T) {
-	const text = "\ufeff" + order
+	const text = " " + order
 	for _, pathText := range []string{
 		"$", "$.*", "$.lines", "$.lines[*].gift", "$.lines[0].sizes", "$.lines.*..sizes[*]", "$.ship.*", "$.none",
 		"$.id", "$.id.*", "$.nope", "$.nope.*", "$.id.x", "$.lines[7]", "$.lines[7].*", "$.ship[0].*", "$.lines.x.*",

@@ -39,12 +39,12 @@ func (p *Path) Stream(r io.Reader, visit func(Value) error) error {
 	buffered := bufio.NewReaderSize(r, bufferSize)
 	s := stream{walk: walk{scope: &scope{}, emit: visit}}
 	if start, _ := buffered.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
-		s.skipped, _ = buffered.Discard(len(byteOrderMark))
+		return errByteOrderMark
 	}
 	s.Decoder = jsontext.NewDecoder(buffered, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	err := s.descend(p.plainPrefix())
 	if syntax := (*jsontext.SyntacticError)(nil); errors.As(err, &syntax) {
-		return fmt.Errorf("not valid JSON at byte %d: %w", syntax.ByteOffset+int64(s.skipped), syntax.Err)
+		return fmt.Errorf("not valid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
 	}
 	if err != nil {
 		return err
@@ -58,8 +58,6 @@ func (p *Path) Stream(r io.Reader, visit func(Value) error) error {
 type stream struct {
 	*jsontext.Decoder
 	walk
-	// skipped counts the bytes before those that the decoder sees.
-	skipped int
 }
 
 // descend reads the next value, following the plain steps into it.
@@ -123,7 +121,7 @@ func (s *stream) element(steps []step) error {
 	if err != nil {
 		return err
 	}
-	v := Value{view(raw), s.skipped + int(s.InputOffset()) - len(raw)}
+	v := Value{view(raw), int(s.InputOffset()) - len(raw)}
 	if mayBeDeep(v.raw) {
 		if _, depth, _ := outline(v.raw); depth > MaxDepth {
 			return errTooDeep

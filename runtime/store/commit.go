@@ -26,14 +26,14 @@ func (tx *Tx) Add(q *Queue, e *Entry) {
 	tx.added = append(tx.added, e)
 }
 
-// Remove ends an entry that was taken from its queue.
+// Remove ends an entry that was taken from its queue. Once tx is committed the
+// entry must not be used, since it may be reused.
 func (tx *Tx) Remove(e *Entry) { tx.removed = append(tx.removed, e) }
 
-// Rewrite replaces a taken entry with one, still taken, that has the same bytes
-// in other content.
-func (tx *Tx) Rewrite(e *Entry, content component.Content) *Entry {
+// Rewrite replaces a taken entry with one for f, in the same place and still taken.
+func (tx *Tx) Rewrite(e *Entry, f *component.FlowFile) *Entry {
 	rewritten := e.InPlace()
-	rewritten.Content, rewritten.taken = content, true
+	rewritten.FlowFile, rewritten.taken = *f, true
 	tx.Remove(e)
 	tx.Add(e.queue, rewritten)
 	return rewritten
@@ -52,6 +52,9 @@ func (s *Store) Commit(tx *Tx) error {
 	first, err := s.record(tx)
 	if err != nil {
 		return err
+	}
+	for _, e := range tx.removed {
+		e.recycle()
 	}
 	// Each queue is locked once for a run of entries, and most runs are long.
 	for rest := tx.added; len(rest) > 0; {
@@ -85,7 +88,7 @@ func (s *Store) record(tx *Tx) (first uint64, err error) {
 	for _, e := range tx.removed {
 		s.ledger.remove(e)
 		s.refer(e, -1)
-		if e.serial <= s.journaled {
+		if e.flushed = e.serial <= s.journaled; e.flushed {
 			s.pending.removed = append(s.pending.removed, e.serial)
 		}
 	}

@@ -28,7 +28,9 @@ func (q *Queue) detach(e *Entry) (*Entry, error) {
 		return nil, err
 	}
 	var tx Tx
-	own := tx.Rewrite(e, content)
+	f := e.FlowFile
+	f.Content = content
+	own := tx.Rewrite(e, &f)
 	_, err = q.store.record(&tx)
 	return own, err
 }

@@ -1,6 +1,10 @@
 package store
 
-import "millrace.dev/millrace/runtime/component"
+import (
+	"sync"
+
+	"millrace.dev/millrace/runtime/component"
+)
 
 // An Entry is a FlowFile at rest in a queue. Once committed it never changes:
 // moving a FlowFile removes one entry and adds another.
@@ -15,6 +19,8 @@ type Entry struct {
 	weight int32
 	// taken keeps a new entry out of its queue until recovery.
 	taken bool
+	// flushed is set, on removal, if a flush has had the entry and may still be reading it.
+	flushed bool
 	queue *Queue
 	// serial names the entry in the journal. place orders it in its queue, and
 	// outlasts paging and rollback.
@@ -22,6 +28,23 @@ type Entry struct {
 	older, newer  *Entry
 	// page is set if this entry stands for many, which its content holds.
 	page *page
+}
+
+// Most entries live for one hop, so reusing them halves what a flow allocates.
+var spareEntries = sync.Pool{New: func() any { return new(Entry) }}
+
+// NewEntry returns an entry for f.
+func NewEntry(f *component.FlowFile) *Entry {
+	e := spareEntries.Get().(*Entry)
+	e.FlowFile = *f
+	return e
+}
+
+func (e *Entry) recycle() {
+	if !e.flushed {
+		*e = Entry{}
+		spareEntries.Put(e)
+	}
 }
 
 // InPlace returns a copy that takes e's place in its queue, rather than the last.

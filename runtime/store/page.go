@@ -14,6 +14,8 @@ type page struct {
 	count, bytes int64
 	// blobs are those of the entries with large content.
 	blobs []*blob
+	// unreadable is set once reading it has failed.
+	unreadable bool
 }
 
 // spill packs the entries behind the last page into a new one. If the disk will
@@ -78,7 +80,7 @@ func (q *Queue) advance() error {
 	var err error
 	if first := q.backlog[0]; first.page != nil {
 		if entries, err = q.unpack(first); err != nil {
-			q.backlog, q.loose = append(q.backlog, first), 0
+			q.backlog, q.loose, first.page.unreadable = append(q.backlog, first), 0, true
 			err = fmt.Errorf("%d queued FlowFiles cannot be read, and are kept: %w", first.page.count, err)
 		}
 	} else {

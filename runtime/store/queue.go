@@ -111,7 +111,8 @@ func (q *Queue) Due() int64 {
 func (q *Queue) Any(match func(*Entry) bool) bool {
 	q.mu.Lock()
 	defer q.unlock()
-	return q.canAdvance() || slices.ContainsFunc(q.ready.entries, match) || slices.ContainsFunc(q.delayed.entries, match)
+	return q.canAdvance() && slices.ContainsFunc(q.backlog, func(e *Entry) bool { return e.page == nil || !e.page.unreadable }) ||
+		slices.ContainsFunc(q.ready.entries, match) || slices.ContainsFunc(q.delayed.entries, match)
 }
 
 // push adds committed entries. Those placed before first have been here before.

@@ -184,9 +184,10 @@ func TestADeepQueueKeepsItsOrderThroughPagingAndRestarts(t *testing.T) {
 		}
 	}
 	rest := takeAll(t, s, "q")
+	got = append(got, names(rest)...)
 	remove(t, s, rest...)
 	must(t, s.Close())
-	if diff := cmp.Diff(want, append(got, names(rest)...)); diff != "" {
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 	if left := blobs(t, fs); len(left) > 0 {

@@ -39,7 +39,7 @@ func compile(registry *component.Registry, subject Subject, fed bool) (*flow.Pla
 
 	p.plan.Nodes = []flow.Node{
 		// With so long a penalty, an input that is put back stays pending.
-		{Component: planned, Kind: flow.Processor, Schedule: flow.Schedule{Penalty: time.Hour}},
+		{Component: planned, Kind: flow.Processor, Schedule: flow.Schedule{Penalty: time.Hour}, Terminated: subject.Terminated},
 		{Component: flow.Component{ID: feedID}, Kind: flow.Funnel},
 		{Component: flow.Component{ID: drainID}, Kind: flow.Funnel},
 	}
@@ -47,6 +47,9 @@ func compile(registry *component.Registry, subject Subject, fed bool) (*flow.Pla
 		p.plan.Connections = []flow.Connection{{ID: inputID, From: feedID, To: subjectID}}
 	}
 	for _, r := range config.Relationships() {
+		if slices.Contains(subject.Terminated, r.Name) {
+			continue
+		}
 		p.plan.Connections = append(p.plan.Connections,
 			flow.Connection{ID: outPrefix + r.Name, From: subjectID, To: drainID, Relationships: []string{r.Name}})
 	}

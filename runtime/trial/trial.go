@@ -23,6 +23,8 @@ type Subject struct {
 	Type       string            `json:"type"`
 	Properties map[string]string `json:"properties"`
 	Annotation string            `json:"annotationData"`
+	// Terminated lists the relationships to leave unconnected.
+	Terminated []string `json:"autoTerminate"`
 	// Services are those that the properties may refer to, by identifier.
 	Services map[string]Subject `json:"services"`
 }

@@ -1,11 +1,8 @@
 package json
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-
-	"golang.org/x/text/encoding/unicode"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/jsonpath"
@@ -47,7 +44,7 @@ func newReading(c *component.Config) reading {
 // A document is content that has been read as JSON.
 type document struct {
 	root jsonpath.Value
-	// source is the UTF-8 content to which the offsets of values refer.
+	// source is the content to which the offsets of values refer.
 	source component.Content
 	// trailer is whatever follows root.
 	trailer []byte
@@ -55,10 +52,6 @@ type document struct {
 
 func (r reading) load(content component.Content) (document, error) {
 	data, err := content.Bytes()
-	if err == nil && isUTF16(data) {
-		data, err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
-		content = component.ContentOf(data)
-	}
 	if err != nil {
 		return document{}, err
 	}
@@ -71,11 +64,6 @@ func (r reading) load(content component.Content) (document, error) {
 	}
 	at, _ := root.Offset()
 	return document{root, content, data[at+len(root.Raw()):]}, r.checkStrings(root)
-}
-
-// isUTF16 reports whether data starts with the byte-order mark that Windows tools write.
-func isUTF16(data []byte) bool {
-	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
 }
 
 func (r reading) checkStrings(v jsonpath.Value) error {

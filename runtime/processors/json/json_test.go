@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"golang.org/x/text/encoding/unicode"
 
 	"millrace.dev/millrace/runtime/componenttest"
 	"millrace.dev/millrace/runtime/processors/json"
@@ -17,7 +16,6 @@ type (
 	props = map[string]string
 )
 
-// The vectors leave out NiFi's refusal of a byte-order mark; see TestSavedForms.
 func TestVectors(t *testing.T) {
 	componenttest.Vectors(t, "testdata/vectors.jsonl", json.EvaluateJSONPath, json.SplitJSON, json.AttributesToJSON)
 }
@@ -31,13 +29,18 @@ func expect(t *testing.T, out componenttest.Outputs, relationship string, want .
 
 func TestSavedForms(t *testing.T) {
 	const clean = "{\n  \"rows\": [\n    {\"n\":\"Åsa\"},\n    \"東京\"\n  ]\n}\n"
-	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
 	evaluate := componenttest.New(t, json.EvaluateJSONPath, props{"v": "$.rows[1]"})
 	split := componenttest.New(t, json.SplitJSON, props{"JsonPath Expression": "$.rows"})
-	for _, saved := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "\n\n" + clean, little, big} {
+	for _, saved := range []string{clean, strings.ReplaceAll(clean, "\n", "\r\n"), "\n\n" + clean} {
 		expect(t, evaluate.Run(file{Content: saved}), "matched", "東京")
 		expect(t, split.Run(file{Content: saved}), "split", `{"n":"Åsa"}`, "東京")
+	}
+}
+
+func TestAByteOrderMarkIsNamedAsTheCause(t *testing.T) {
+	h := componenttest.New(t, json.SplitJSON, props{"JsonPath Expression": "$"})
+	if expect(t, h.Run(file{Content: "\ufeff[1]"}), "failure", "\ufeff[1]"); !strings.Contains(h.Log(), "byte-order mark") {
+		t.Errorf("the log is %s", h.Log())
 	}
 }
 
@@ -99,7 +102,7 @@ func TestSplitLargeContent(t *testing.T) {
 	array, pieces := large()
 	for _, path := range []string{"$.rows", "$.rows[*]", "$.rows[?(@.id >= 0)]"} {
 		out := componenttest.New(t, json.SplitJSON, props{"JsonPath Expression": path}).
-			Run(file{Content: "\ufeff" + `{"before":[1],"rows":` + array + `,"after":2}`})
+			Run(file{Content: "" + `{"before":[1],"rows":` + array + `,"after":2}`})
 		expect(t, out, "split", pieces...)
 		last, original := out["split"][len(pieces)-1].Attributes, out["original"][0].Attributes
 		if last["fragment.index"] != "1499" || last["fragment.count"] != "1500" || last["fragment.identifier"] != original["fragment.identifier"] {

@@ -87,9 +87,7 @@ func (p *splitter) Transform(_ context.Context, s component.Session, f *componen
 // open returns the content's array, and the content to which its offsets refer.
 func (p *splitter) open(content component.Content) (array, component.Content, error) {
 	if content.Size() > streamAbove && p.path.Streams() {
-		if start, err := content.Slice(0, 2).Bytes(); err == nil && !isUTF16(start) {
-			return func(visit func(jsonpath.Value) error) error { return p.path.Stream(content.Reader(), visit) }, content, nil
-		}
+		return func(visit func(jsonpath.Value) error) error { return p.path.Stream(content.Reader(), visit) }, content, nil
 	}
 	d, err := p.load(content)
 	if next := bytes.TrimSpace(d.trailer); len(next) > 0 && (next[0] == '[' || next[0] == '{') {

@@ -41,11 +41,11 @@ func newMergeContent(c *component.Config) (component.Processor, error) {
 	}
 	var err error
 	p.format, err = formatOf(c)
-	return &bin.Packer{Limits: limits, Log: c.Log, Place: p.place, Merge: p.merge}, err
+	return &bin.Packer{Limits: limits, Log: c.Log, Place: p.place, Merge: p.merge, Fold: folder(c)}, err
 }
 
 func (p *mergeContent) place(f *component.FlowFile) (bin.Place, error) {
-	place := bin.Place{Entries: 1}
+	place := bin.Place{Entries: entriesIn(f)}
 	if p.defragment {
 		place.Group = bin.GroupBy(f, "fragment.identifier")
 	}
@@ -91,7 +91,8 @@ func (p *mergeContent) merge(s component.Session, b *bin.Bin) error {
 		merged.Set("filename", filenameOf(b.Files)+p.format.extension)
 	}
 	merged.Set("mime.type", p.format.mimeType(b.Files))
-	merged.Set("merge.count", strconv.Itoa(len(b.Files)))
+	merged.Set("merge.count", strconv.Itoa(b.Entries))
+	merged.Delete(foldedAttribute)
 	merged.Set("merge.bin.age", strconv.FormatInt(time.Since(b.Opened).Milliseconds(), 10))
 	merged.Set("merge.reason", string(b.Reason))
 	for _, f := range b.Files {

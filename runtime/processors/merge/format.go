@@ -81,19 +81,23 @@ func concatenated(c *component.Config) (format, error) {
 				return nil, err
 			}
 		}
-		before, demarcator, footer := texts[0], texts[1], texts[2]
-		for _, f := range files {
-			if _, err := w.Write(before); err != nil {
-				return nil, err
-			}
-			if err := copyContent(w, f); err != nil {
-				return nil, err
-			}
-			before = demarcator
-		}
-		_, err = w.Write(footer)
-		return nil, err
+		return nil, concatenate(w, files, texts[0], texts[1], texts[2])
 	}}, nil
+}
+
+func concatenate(w io.Writer, files []*component.FlowFile, header, demarcator, footer []byte) error {
+	before := header
+	for _, f := range files {
+		if _, err := w.Write(before); err != nil {
+			return err
+		}
+		if err := copyContent(w, f); err != nil {
+			return err
+		}
+		before = demarcator
+	}
+	_, err := w.Write(footer)
+	return err
 }
 
 // delimiter reads a file anew for each bin, so that a change to it takes effect.

@@ -70,14 +70,18 @@ type Bin struct {
 	// Reason is empty while the bin is open.
 	Reason Reason
 
+	// Entries is how many the Files count as.
+	Entries int
+
 	group                  string
-	entries                int
 	minEntries, maxEntries int
 	size                   int64
 	// refusals counts the FlowFiles in a row that did not fit.
 	refusals int
 	// The first held Files are held, and the first spilled take no memory for content.
 	held, spilled int
+	// The first folded Files are done with folding.
+	folded int
 	// inMemory is the size of the content that the other held ones have in memory.
 	inMemory int64
 

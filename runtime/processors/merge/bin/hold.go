@@ -3,6 +3,7 @@ package bin
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"millrace.dev/millrace/runtime/component"
 )
@@ -10,6 +11,25 @@ import (
 // memoryBudget bounds the content that a packer's bins keep in memory. Held
 // FlowFiles cause no back pressure, so nothing else does.
 const memoryBudget = 16 << 20
+
+// foldRun is how many FlowFiles are folded into one.
+const foldRun = 256
+
+// fold folds what has gathered in the open bins. A bin's first FlowFile is left
+// alone, since the result takes after it.
+func (p *Packer) fold(s component.Session) error {
+	for _, b := range p.open {
+		for b.folded = max(b.folded, 1); p.Fold != nil && len(b.Files)-b.folded >= foldRun; b.folded++ {
+			f, err := p.Fold(s, b.Files[b.folded:][:foldRun])
+			if f == nil {
+				return err
+			}
+			b.Files = slices.Replace(b.Files, b.folded, b.folded+foldRun, f)
+			b.held, b.spilled = min(b.held, b.folded), min(b.spilled, b.folded)
+		}
+	}
+	return nil
+}
 
 // hold keeps the FlowFiles that have joined open bins in this trigger.
 func (p *Packer) hold(s component.Session) error {

@@ -40,6 +40,10 @@ type Packer struct {
 	// Merge settles every FlowFile of a closed bin, or none. An error sends them
 	// all to failure or, if it is marked by [component.Retry], rolls back.
 	Merge func(component.Session, *Bin) error
+	// Fold, if set, may turn a run of a bin's FlowFiles into one that stands for
+	// them all, and remove the rest. It keeps a large bin small in memory. It
+	// returns nil to leave them as they are; an error rolls back.
+	Fold func(s component.Session, run []*component.FlowFile) (*component.FlowFile, error)
 
 	// open holds the bins, oldest first. Within a trigger it has closed ones too.
 	open   []*Bin
@@ -66,6 +70,9 @@ func (p *Packer) Trigger(_ context.Context, s component.Session) error {
 		return err
 	}
 	p.wake(s, time.Now())
+	if err := p.fold(s); err != nil {
+		return err
+	}
 	return p.hold(s)
 }
 
@@ -109,7 +116,7 @@ func (p *Packer) Reset() { p.open, p.groups, p.merged = nil, nil, recentGroups{}
 func (p *Packer) add(f *component.FlowFile, place Place, now time.Time) error {
 	size, maxSize := f.Content.Size(), p.maxSize()
 	if size > maxSize {
-		p.open = append(p.open, &Bin{Files: []*component.FlowFile{f}, Opened: now, Reason: Oversized})
+		p.open = append(p.open, &Bin{Files: []*component.FlowFile{f}, Entries: place.Entries, Opened: now, Reason: Oversized})
 		return nil
 	}
 	var index string
@@ -133,7 +140,7 @@ func (p *Packer) add(f *component.FlowFile, place Place, now time.Time) error {
 	if b == nil {
 		b = p.openBin(place.Group, now)
 	}
-	b.Files, b.entries, b.size, b.refusals = append(b.Files, f), b.entries+place.Entries, b.size+size, 0
+	b.Files, b.Entries, b.size, b.refusals = append(b.Files, f), b.Entries+place.Entries, b.size+size, 0
 	if p.Limits.Defragment {
 		b.addFragment(f, index, now)
 	}
@@ -143,7 +150,7 @@ func (p *Packer) add(f *component.FlowFile, place Place, now time.Time) error {
 		p.close(b, Terminated)
 	case b.size >= maxSize:
 		p.close(b, MaxBytes)
-	case b.entries >= b.maxEntries:
+	case b.Entries >= b.maxEntries:
 		p.close(b, MaxEntries)
 	}
 	return nil
@@ -184,7 +191,7 @@ func (p *Packer) close(b *Bin, reason Reason) {
 }
 
 func (p *Packer) atMinimum(b *Bin) bool {
-	return b.entries >= b.minEntries && b.size >= p.Limits.MinSize
+	return b.Entries >= b.minEntries && b.size >= p.Limits.MinSize
 }
 
 // deadline returns when b times out, if it does.
