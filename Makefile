@@ -9,7 +9,7 @@ REGISTRY ?= localhost
 CONTAINER_TOOL ?= docker
 LDFLAGS = -X millrace.dev/millrace/internal/version.Version=$(VERSION)
 
-.PHONY: build run demo test e2e bench lint generate verify images push help linux-binaries version
+.PHONY: build run demo test integration e2e bench lint generate verify images push help linux-binaries version
 
 build: ## Build bin/millrace
 	go build -ldflags '$(LDFLAGS)' -o bin/millrace ./cmd/millrace
@@ -21,9 +21,13 @@ run: build ## Run the quick-start flow here, with no cluster
 demo: ## Install Millrace on a throwaway cluster and run a flow on it
 	hack/cluster run hack/demo
 
-test: ## Run every test that needs no kubelet
+test: ## Run every test that needs no kubelet and no other server
 	KUBEBUILDER_ASSETS=$${KUBEBUILDER_ASSETS:-$$(hack/tool envtest)} && export KUBEBUILDER_ASSETS && go test ./...
 	CGO_ENABLED=1 go test -race ./runtime/engine/... ./runtime/store/...
+
+integration: build ## Test against real databases, brokers and other servers, on loopback
+	go test -tags integration -run '^TestIntegration' -timeout 15m \
+		$$(git grep --untracked -l '^//go:build integration' -- '*_test.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|')
 
 e2e: ## Test on a throwaway cluster; E2E_ARGS='-run NAME' picks tests
 	go mod download

@@ -1,0 +1,138 @@
+// Package servers starts real servers on loopback for the tests that have the
+// build tag integration. It has a file for each server, which fetches what it
+// needs. A server that cannot be had fails the test; nothing is skipped.
+package servers
+
+import (
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// startLimit allows for a JVM on a busy machine.
+const startLimit = 3 * time.Minute
+
+// Conda returns the directory of programs from conda-forge, each given as NAME=VERSION.
+func Conda(t testing.TB, packages ...string) string {
+	t.Helper()
+	return hack(t, "conda", packages...)
+}
+
+// Debian installs packages if they are missing, without starting their services.
+func Debian(t testing.TB, packages ...string) {
+	t.Helper()
+	hack(t, "apt", packages...)
+}
+
+func hack(t testing.TB, script string, arguments ...string) string {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	return Run(t, exec.Command(filepath.Join(here, "..", "..", "..", "hack", script), arguments...))
+}
+
+// Run runs a command to its end, and returns its standard output, trimmed.
+func Run(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	output, err := cmd.Output()
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		t.Fatalf("%s: %v\n%s%s", cmd, err, output, exit.Stderr)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// FreePort returns a loopback port that nothing is listening on.
+func FreePort(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+// Listening returns a check that a loopback port accepts connections.
+func Listening(port string) func() error {
+	return func() error {
+		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
+}
+
+// A Process is a server that lives until its test ends.
+type Process struct {
+	t       testing.TB
+	command func() *exec.Cmd
+	ready   func() error
+	log     string
+	pid     int
+	exited  chan struct{}
+}
+
+// Start runs a server and returns once ready succeeds.
+func Start(t testing.TB, command func() *exec.Cmd, ready func() error) *Process {
+	t.Helper()
+	p := &Process{t: t, command: command, ready: ready, log: filepath.Join(t.TempDir(), "server.log")}
+	t.Cleanup(p.Kill)
+	p.Restart()
+	return p
+}
+
+// Kill ends the server and its children at once, as a crash would.
+func (p *Process) Kill() {
+	if p.pid != 0 {
+		_ = syscall.Kill(-p.pid, syscall.SIGKILL) // it may have ended by itself
+		<-p.exited
+		p.pid = 0
+	}
+}
+
+// Restart kills the server if it is running, and starts it again.
+func (p *Process) Restart() {
+	p.t.Helper()
+	p.Kill()
+	log, err := os.Create(p.log)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer log.Close()
+	cmd := p.command()
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr.Setpgid = log, log, true
+	if err := cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	exited := make(chan struct{})
+	p.pid, p.exited = cmd.Process.Pid, exited
+	go func() {
+		_ = cmd.Wait() // how it ended is in its log
+		close(exited)
+	}()
+
+	deadline := time.After(startLimit)
+	for err = p.ready(); err != nil; err = p.ready() {
+		select {
+		case <-time.After(50 * time.Millisecond):
+			continue
+		case <-exited:
+		case <-deadline:
+		}
+		output, _ := os.ReadFile(p.log)
+		p.t.Fatalf("%s did not become ready: %v\n%s", cmd.Path, err, output[max(0, len(output)-4000):])
+	}
+}
