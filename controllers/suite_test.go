@@ -116,11 +116,11 @@ func startOperator(configure func(*controllers.Options)) (err error) {
 func restartOperator(t *testing.T, configure func(*controllers.Options)) {
 	t.Helper()
 	operator.stop()
-	must(t, startOperator(configure))
 	t.Cleanup(func() {
 		operator.stop()
 		must(t, startOperator(func(*controllers.Options) {}))
 	})
+	must(t, startOperator(configure))
 }
 
 func quietManager() (options ctrl.Options) {

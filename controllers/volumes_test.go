@@ -100,3 +100,23 @@ func TestOnlyAClaimWithNoVolumeIsReplaced(t *testing.T) {
 	await(ns, "millrace-data-orders-1", func(c *corev1.PersistentVolumeClaim) bool { return c.DeletionTimestamp != nil })
 	ns.expectClaimKept(dataClaim)
 }
+
+func TestAClaimThatIsBeingRestoredIsKept(t *testing.T) {
+	t.Parallel()
+	ns := newNamespace(t)
+	ns.apply(`
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: ` + dataClaim + `
+  labels: {millrace.dev/flow: orders}
+  annotations: {millrace.dev/storage: of-an-earlier-size}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources: {requests: {storage: 10Gi}}
+  dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: backup}`)
+	ns.apply(orders)
+	ns.awaitFlow("Running")
+	ns.reconcile()
+	ns.expectClaimKept(dataClaim)
+}

@@ -36,15 +36,20 @@ func installWebhook(t *testing.T, ns namespace) {
 	port := listener.Addr().(*net.TCPAddr).Port
 	must(t, listener.Close())
 
-	text, err := os.ReadFile("../config/webhook/webhook.yaml")
-	must(t, err)
-	manifest := regexp.MustCompile(`(?s)service:\n.*?path: `).ReplaceAllString(string(text), fmt.Sprintf("url: https://localhost:%d", port))
+	// The renewer's controller is named after this, and a process can use such a name only once.
+	name := ns.name + "-webhook"
+	var manifest string
+	for _, file := range []string{"webhook.yaml", "webhook-certificate.yaml"} {
+		text, err := os.ReadFile(filepath.Join("../config/webhook", file))
+		must(t, err)
+		manifest += strings.ReplaceAll(string(text), "millrace-webhook", name)
+	}
+	manifest = regexp.MustCompile(`(?s)service:\n.*?path: `).ReplaceAllString(manifest, fmt.Sprintf("url: https://localhost:%d", port))
 	manifest = strings.ReplaceAll(manifest, "failurePolicy: Ignore",
 		"failurePolicy: Fail\n    timeoutSeconds: 30\n    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: "+ns.name+"}}")
 	must(t, applyYAML(kube, manifest))
-	must(t, applyFiles("../config/webhook/webhook-certificate.yaml"))
 	t.Cleanup(func() {
-		must(t, kube.Delete(context.Background(), named[admissionv1.ValidatingWebhookConfiguration]("millrace-webhook")))
+		must(t, kube.Delete(context.Background(), named[admissionv1.ValidatingWebhookConfiguration](name)))
 	})
 
 	mount := t.TempDir()
@@ -52,7 +57,7 @@ func installWebhook(t *testing.T, ns namespace) {
 	restartOperator(t, func(o *controllers.Options) {
 		o.Webhook = admission.Options{
 			Host: "127.0.0.1", Port: port, DNSName: "localhost", SecretDir: mount,
-			Secret: client.ObjectKey{Namespace: system, Name: "millrace-webhook"}, Configuration: "millrace-webhook",
+			Secret: client.ObjectKey{Namespace: system, Name: name}, Configuration: name,
 		}
 	})
 }

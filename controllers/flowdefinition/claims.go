@@ -40,7 +40,10 @@ func (p *pass) fitClaims(ctx context.Context) error {
 func (p *pass) fitClaim(ctx context.Context, claim, template *corev1.PersistentVolumeClaim) error {
 	if claim.Spec.VolumeName == "" {
 		// One that asked for a wrong class or size would keep its worker pending for ever.
-		if asked := claim.Annotations[workload.StorageAnnotation]; asked != "" && asked != template.Annotations[workload.StorageAnnotation] {
+		// One that waits for a particular volume or snapshot is being restored, and stays.
+		restoring := claim.Spec.DataSource != nil || claim.Spec.DataSourceRef != nil || claim.Spec.Selector != nil
+		asked := claim.Annotations[workload.StorageAnnotation]
+		if !restoring && asked != "" && asked != template.Annotations[workload.StorageAnnotation] {
 			return p.remove(ctx, claim, client.Preconditions{UID: &claim.UID, ResourceVersion: &claim.ResourceVersion})
 		}
 		return nil
