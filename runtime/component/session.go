@@ -62,6 +62,10 @@ type Session interface {
 	// WakeAt triggers the processor at t even if no FlowFile arrives. The next
 	// trigger cancels it.
 	WakeAt(t time.Time)
+	// Continue says that this run of a source is unfinished. If the session
+	// commits, the next trigger comes as soon as there is room downstream,
+	// without waiting for the schedule.
+	Continue()
 	// Available reports whether no queue of a relationship is full.
 	Available(relationship string) bool
 	// Connected reports whether a relationship leads anywhere. What goes to one

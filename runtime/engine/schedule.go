@@ -122,7 +122,9 @@ func (t *task) fire() {
 	outcome := t.trigger(work)
 
 	now = time.Now()
-	t.next = t.firingAfter(now)
+	if t.next = t.firingAfter(now); outcome.unfinished {
+		t.next = 0
+	}
 	if outcome.progressed {
 		t.rest = 0
 	} else {

@@ -260,6 +260,11 @@ func (s *session) Yield() {
 	s.node.restTill(time.Now().Add(s.node.plan.Schedule.Yield).UnixMilli())
 }
 
+func (s *session) Continue() {
+	s.outcome.unfinished = true
+	s.WakeAt(time.Now())
+}
+
 func (s *session) WakeAt(t time.Time) {
 	at := t.UnixMilli()
 	if time.Until(t) > 0 {

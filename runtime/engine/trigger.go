@@ -22,6 +22,8 @@ type outcome struct {
 	// moved: a FlowFile was sent on, ended or held. progressed: that, or a source
 	// acknowledged something. setAside: an input was penalized, so the next is up.
 	moved, progressed, setAside bool
+	// unfinished: the run goes on in the next trigger, whatever the schedule.
+	unfinished bool
 }
 
 // trigger runs work in a session.
