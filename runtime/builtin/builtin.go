@@ -22,6 +22,9 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		// One line for each component, by family.
 		file.GetFile,
 		file.PutFile,
+		file.ListFile,
+		file.FetchFile,
+		file.DeleteFile,
 		web.ListenHTTP,
 		ssl.StandardSSLContextService,
 		ssl.PEMEncodedSSLContextProvider,

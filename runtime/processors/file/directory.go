@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"millrace.dev/millrace/runtime/component"
-	"millrace.dev/millrace/runtime/expression"
+	"millrace.dev/millrace/runtime/processors/confine"
 )
 
 // A place is a directory: a base that the flow's author chose, and below it a
@@ -20,51 +20,32 @@ type place struct{ base, below string }
 
 // A locator works out where FlowFiles go.
 type locator struct {
-	directory *expression.Template
+	directory confine.Path
 	// fixed is the whole directories with which Directory starts, before any expression.
 	fixed string
-	// climbs is how often Directory says ".." with no help from attributes.
-	climbs int
 }
 
 func newLocator(c *component.Config) locator {
-	l := locator{directory: c.Expression("Directory")}
+	l := locator{directory: confine.Property(c, "Directory")}
 	literal, _, _ := strings.Cut(c.Text("Directory"), "${")
 	l.fixed, _ = filepath.Split(literal)
 	if c.Known("Directory") {
 		l.fixed = c.Text("Directory")
 	}
-	// An expression that needs its attributes gives no text, and so no climbs.
-	bare, _ := l.directory.Eval(nil)
-	l.climbs = climbs(bare)
 	return l
-}
-
-func climbs(path string) (n int) {
-	for part := range strings.SplitSeq(filepath.ToSlash(path), "/") {
-		if part == ".." {
-			n++
-		}
-	}
-	return n
 }
 
 func (l locator) locate(f *component.FlowFile) (at place, name string, err error) {
 	dir, err := l.directory.Eval(f)
 	if err != nil {
-		return at, "", fmt.Errorf(`property "Directory": %w`, err)
+		return at, "", err
 	}
-	filename, _ := f.Attribute("filename")
-	subdirectory, name := filepath.Split(filepath.Clean(filename))
-	switch {
-	case strings.TrimSpace(dir) == "":
-		return at, "", errors.New(`property "Directory" gave no text; set the attributes that it uses`)
-	case climbs(dir) > l.climbs:
-		return at, "", fmt.Errorf(`property "Directory" gave %.200q, in which an attribute climbs with ".."`, dir)
-	case !filepath.IsLocal(filename) || name == ".":
-		return at, "", fmt.Errorf("the filename attribute %.200q does not name a file inside the directory", filename)
+	filename, err := confine.Filename(f)
+	if err != nil {
+		return at, "", err
 	}
-	if below, ok := strings.CutPrefix(dir, l.fixed); ok && l.fixed != "" && climbs(below) == 0 {
+	subdirectory, name := filepath.Split(filepath.FromSlash(filename))
+	if below, ok := strings.CutPrefix(dir, l.fixed); ok && l.fixed != "" && confine.Climbs(below) == 0 {
 		return place{filepath.Clean(l.fixed), filepath.Join(".", below, subdirectory)}, name, nil
 	}
 	return place{filepath.Clean(dir), filepath.Join(".", subdirectory)}, name, nil

@@ -20,32 +20,18 @@ var GetFile = &component.Definition{
 	Type:    "org.apache.nifi.processors.standard.GetFile",
 	Summary: "Turns each file of a directory into a FlowFile, and removes the file once its content is safely stored.",
 	Input:   component.InputForbidden,
-	Properties: []component.Property{
+	Properties: append([]component.Property{
 		{Name: "Input Directory", Required: true, Expressions: component.Environment, Validate: component.NonBlank,
 			Description: "The directory to take files from."},
-		{Name: "File Filter", Required: true, Default: `[^\.].*`, Validate: component.RegularExpression,
-			Description: "A regular expression that a file's whole name must match."},
 		{Name: "Path Filter", Validate: component.RegularExpression,
 			Description: "When recursing, a regular expression that a file's subdirectory must match. It leaves out the top directory's own files."},
 		{Name: "Batch Size", Required: true, Default: "10", Validate: component.PositiveInteger,
 			Description: "The most files to take in one run."},
 		{Name: "Keep Source File", Required: true, Default: "false", Choices: component.OneOf("true", "false"),
 			Description: "Leaves each file where it is, so that every listing takes it again."},
-		{Name: "Recurse Subdirectories", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
-			Description: "Also takes files from subdirectories, at any depth."},
 		{Name: "Polling Interval", Required: true, Default: "30 sec", Validate: component.TimePeriod,
 			Description: "The least time between two listings of the directory."},
-		{Name: "Ignore Hidden Files", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
-			Description: "Leaves files whose names start with a dot."},
-		{Name: "Minimum File Age", Required: true, Default: "0 sec", Validate: component.TimePeriod,
-			Description: "Leaves files that were modified more recently than this. Set it where files are written in place."},
-		{Name: "Maximum File Age", Validate: component.TimePeriod,
-			Description: "Leaves files that were modified longer ago than this."},
-		{Name: "Minimum File Size", Required: true, Default: "0 B", Validate: component.DataSize,
-			Description: "Leaves files that are smaller than this."},
-		{Name: "Maximum File Size", Validate: component.DataSize,
-			Description: "Leaves files that are larger than this."},
-	},
+	}, selectionProperties()...),
 	Relationships: []component.Relationship{{Name: "success", Description: "One FlowFile for each file."}},
 	Attributes: map[string]string{
 		"filename":              "The file's name.",
@@ -83,7 +69,7 @@ type getFile struct {
 }
 
 func newGetFile(c *component.Config) (component.Processor, error) {
-	selected, err := newSelection(c)
+	selected, err := newSelection(c, c.Bool("Keep Source File"))
 	return &getFile{
 		selection: selected, batch: c.Int("Batch Size"), interval: c.Duration("Polling Interval"),
 		log: c.Log, remove: os.Remove, busy: map[string]bool{}, stuck: map[string]fs.FileInfo{},
@@ -146,8 +132,8 @@ func (g *getFile) refill() error {
 			delete(g.stuck, name)
 		}
 	}
-	names, err := g.list()
-	if err != nil {
+	var names []string
+	if err := g.each(func(name string) { names = append(names, name) }); err != nil {
 		return component.Retry(err)
 	}
 	g.queue, g.listed = names, time.Now()

@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -249,11 +248,5 @@ func classify(w *put) error {
 	if w.dir != nil {
 		err = fmt.Errorf("writing %s: %w", filepath.Join(w.dir.Name(), w.name), err)
 	}
-	if errno, ok := errors.AsType[syscall.Errno](err); ok && !slices.Contains(nameErrors, errno) {
-		return component.Retry(err)
-	}
-	if _, ok := errors.AsType[*component.RetryError](err); ok {
-		return err
-	}
-	return &component.Failure{Err: err, Penalize: true}
+	return classifyError(err)
 }

@@ -5,68 +5,70 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
+	"millrace.dev/millrace/runtime/processors/listing"
 )
 
-// A selection says which files of a directory are wanted. Listing goes by name
-// alone, which is cheap; size and age are judged when a file's turn comes.
+// A selection says which files of a directory are wanted. Walking goes by name
+// alone, which is cheap; size and age are judged by [selection.admits].
 type selection struct {
+	listing.Limits
 	dir                       string
 	names, paths              *java.Regex
 	recurse, skipHidden, keep bool
-	minAge, maxAge            time.Duration
-	minSize, maxSize          int64
-	skipped                   *slog.Logger
+	// filterTop tries Path Filter on the top directory, as "", as ListFile does.
+	// GetFile leaves that directory's files out whenever there is a filter.
+	filterTop bool
+	skipped   *slog.Logger
 }
 
-func newSelection(c *component.Config) (selection, error) {
+// selectionProperties are those that GetFile and ListFile word alike.
+func selectionProperties() []component.Property {
+	return append([]component.Property{
+		{Name: "File Filter", Required: true, Default: `[^\.].*`, Validate: component.RegularExpression,
+			Description: "A regular expression that a file's whole name must match."},
+		{Name: "Recurse Subdirectories", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
+			Description: "Also looks in subdirectories, at any depth."},
+		{Name: "Ignore Hidden Files", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
+			Description: "Leaves files whose names start with a dot."},
+	}, append(listing.AgeProperties(), listing.SizeProperties()...)...)
+}
+
+func newSelection(c *component.Config, keep bool) (selection, error) {
 	dir, err := filepath.Abs(c.Text("Input Directory"))
 	s := selection{
-		dir:     dir,
+		Limits: listing.Ages(c).Sizes(c), dir: dir,
 		names:   component.Parsed(c, "File Filter", component.ParseRegex),
-		recurse: c.Bool("Recurse Subdirectories"), skipHidden: c.Bool("Ignore Hidden Files"), keep: c.Bool("Keep Source File"),
-		minAge: c.Duration("Minimum File Age"), maxAge: math.MaxInt64,
-		minSize: c.Size("Minimum File Size"), maxSize: math.MaxInt64,
+		recurse: c.Bool("Recurse Subdirectories"), skipHidden: c.Bool("Ignore Hidden Files"), keep: keep,
 		skipped: c.Log,
 	}
 	if s.recurse {
 		s.paths = component.Parsed(c, "Path Filter", component.ParseRegex)
 	}
-	if c.Has("Maximum File Age") {
-		s.maxAge = c.Duration("Maximum File Age")
-	}
-	if c.Has("Maximum File Size") {
-		s.maxSize = c.Size("Maximum File Size")
-	}
 	return s, err
 }
 
 func (s *selection) admits(info fs.FileInfo) bool {
-	// A file server whose clock runs ahead gives negative ages.
-	age := max(time.Since(info.ModTime()), 0)
-	return info.Mode().IsRegular() && s.minSize <= info.Size() && info.Size() <= s.maxSize && s.minAge <= age && age <= s.maxAge
+	return info.Mode().IsRegular() && s.Admit(info.ModTime(), info.Size())
 }
 
-// list returns the wanted names, relative to the directory and in order.
-func (s *selection) list() ([]string, error) {
-	var names []string
-	err := s.walk("", nil, &names)
+// each visits the wanted names, relative to the directory and in order.
+func (s *selection) each(visit func(name string)) error {
+	err := s.walk("", nil, visit)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("the Input Directory %s does not exist; create it, or mount it with volumes", s.dir)
 	}
-	return names, err
+	return err
 }
 
 // walk follows symbolic links, but never to one of the directories above.
-func (s *selection) walk(relative string, above []fs.FileInfo, names *[]string) error {
+func (s *selection) walk(relative string, above []fs.FileInfo, visit func(string)) error {
 	dir := filepath.Join(s.dir, relative)
 	info, err := os.Stat(dir)
 	if err != nil || slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
@@ -82,7 +84,7 @@ func (s *selection) walk(relative string, above []fs.FileInfo, names *[]string) 
 		}
 	}
 	wanted := s.paths == nil
-	if !wanted && relative != "" {
+	if !wanted && (relative != "" || s.filterTop) {
 		if wanted, err = s.paths.Matches(filepath.ToSlash(relative)); err != nil {
 			return err
 		}
@@ -94,12 +96,12 @@ func (s *selection) walk(relative string, above []fs.FileInfo, names *[]string) 
 		case isDirectory(dir, entry):
 			// A mounted ConfigMap or Secret shows each file again under ..data.
 			if s.recurse && !strings.HasPrefix(entry.Name(), "..") {
-				err = s.walk(name, append(above, info), names)
+				err = s.walk(name, append(above, info), visit)
 			}
 		case wanted && (!s.skipHidden || entry.Name()[0] != '.'):
 			var matches bool
 			if matches, err = s.names.Matches(entry.Name()); matches {
-				*names = append(*names, name)
+				visit(name)
 			}
 		}
 		// The root of an ext4 volume has a lost+found that only root can read.
