@@ -57,6 +57,15 @@ type ProcessorSettings struct {
 	// +optional
 	Type string `json:"type,omitempty"`
 
+	// Python supplies the code of the class that type names.
+	// +optional
+	Python *Python `json:"python,omitempty"`
+
+	// Custom says that the type is one of a custom worker's own, so that the
+	// operator leaves it for the worker to check.
+	// +optional
+	Custom bool `json:"custom,omitempty"`
+
 	PropertySet `json:",inline"`
 
 	// Annotation is NiFi's annotationData, which holds UpdateAttribute's advanced rules.
@@ -150,6 +159,11 @@ type Service struct {
 	// Type is NiFi's short or full class name, such as CSVReader.
 	// +optional
 	Type string `json:"type,omitempty"`
+
+	// Custom says that the type is one of a custom worker's own, so that the
+	// operator leaves it for the worker to check.
+	// +optional
+	Custom bool `json:"custom,omitempty"`
 
 	PropertySet `json:",inline"`
 	Scope       `json:",inline"`

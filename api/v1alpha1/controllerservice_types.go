@@ -36,6 +36,11 @@ type ControllerServiceSpec struct {
 	// +kubebuilder:validation:MinLength=1
 	Type string `json:"type"`
 
+	// Custom says that the type is one of a custom worker's own, so that the
+	// operator leaves it for the worker to check.
+	// +optional
+	Custom bool `json:"custom,omitempty"`
+
 	PropertySet `json:",inline"`
 }
 

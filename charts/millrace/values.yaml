@@ -43,6 +43,8 @@ operator:
 worker:
   # A whole image reference, in place of REGISTRY/millrace-worker:TAG. A flow's spec.image wins.
   image: ""
+  # The same for REGISTRY/millrace-worker-python:TAG, which flows with a Python processor get.
+  pythonImage: ""
 
 webhook:
   # Refuse an invalid object when it is applied. Without this, its status reports the same problems.

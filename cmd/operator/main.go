@@ -60,6 +60,7 @@ func parseFlags() (controllers.Options, error) {
 		},
 	}
 	flag.StringVar(&o.Workers.Image, "worker-image", "", "the image of workers whose flow names none (required)")
+	flag.StringVar(&o.Workers.PythonImage, "python-worker-image", "", "replaces --worker-image for flows with a Python processor")
 	flag.StringVar((*string)(&o.Workers.PullPolicy), "worker-image-pull-policy", "", "Always, IfNotPresent or Never")
 	flag.Func("worker-image-pull-secrets", "comma-separated `names` of pull Secrets in each flow's namespace", list(&o.Workers.PullSecrets))
 	flag.DurationVar(&o.StartTimeout, "worker-start-timeout", 5*time.Minute, "how long a worker may stay unready before it counts as failed")

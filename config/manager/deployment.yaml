@@ -35,6 +35,7 @@ spec:
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
             - --worker-image=$(WORKER_IMAGE)
+            - --python-worker-image=$(PYTHON_WORKER_IMAGE)
             - --worker-image-pull-policy=IfNotPresent
             - --webhook-secret=millrace-webhook
             - --webhook-configuration=millrace-webhook
@@ -42,6 +43,8 @@ spec:
           env:
             - name: WORKER_IMAGE
               value: "localhost/millrace-worker:0.1.0"
+            - name: PYTHON_WORKER_IMAGE
+              value: "localhost/millrace-worker-python:0.1.0"
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef:

@@ -30,9 +30,10 @@ const (
 
 // Defaults are what the operator was installed with.
 type Defaults struct {
-	Image       string
-	PullPolicy  corev1.PullPolicy
-	PullSecrets []string
+	// PythonImage replaces Image for a flow that has a Python processor.
+	Image, PythonImage string
+	PullPolicy         corev1.PullPolicy
+	PullSecrets        []string
 }
 
 // A Spec is everything besides the plan that shapes a worker. It is stored with
@@ -59,6 +60,9 @@ type Revision struct {
 
 // NewSpec returns the shape of the workers that run plan for def.
 func NewSpec(def *v1alpha1.FlowDefinition, plan *flow.Plan, defaults Defaults) Spec {
+	if plan.UsesPython() {
+		defaults.Image = cmp.Or(defaults.PythonImage, defaults.Image)
+	}
 	return Spec{
 		Image:        cmp.Or(def.Spec.Image, defaults.Image),
 		PullPolicy:   defaults.PullPolicy,

@@ -30,7 +30,13 @@ type Checked struct {
 func CheckProcessorConfig(ctx context.Context, getter Getter, config *v1alpha1.ProcessorConfig, registry *component.Registry) (*Checked, error) {
 	r, spec := newReader(ctx, getter).resolver("/"), config.Spec
 	at := place{component: config.Name, class: spec.Type}
-	if d, properties := r.properties(at, spec.PropertySet, registry, false); d != nil {
+	if spec.Python != nil {
+		r.python(at, spec.Python)
+	}
+	if spec.Python != nil || spec.Custom && lacks(registry, spec.Type) {
+		// Only its references can be judged without a flow and a worker.
+		r.layer(at, spec.PropertySet)
+	} else if d, properties := r.properties(at, spec.PropertySet, registry, false); d != nil {
 		partial := *d
 		partial.Check, partial.Properties = nil, slices.Clone(d.Properties)
 		for i := range partial.Properties {
@@ -52,10 +58,17 @@ func CheckProcessorConfig(ctx context.Context, getter Getter, config *v1alpha1.P
 func CheckControllerService(ctx context.Context, getter Getter, service *v1alpha1.ControllerService, registry *component.Registry) (*Checked, error) {
 	r := newReader(ctx, getter).resolver("/")
 	at := place{component: cmp.Or(service.Spec.DisplayName, service.Name), class: service.Spec.Type}
-	if d, properties := r.properties(at, service.Spec.PropertySet, registry, true); d != nil {
+	if service.Spec.Custom && lacks(registry, service.Spec.Type) {
+		r.layer(at, service.Spec.PropertySet)
+	} else if d, properties := r.properties(at, service.Spec.PropertySet, registry, true); d != nil {
 		r.configure(at, d, properties)
 	}
 	return r.checked()
+}
+
+func lacks(registry *component.Registry, class string) bool {
+	d, _ := registry.Find(class)
+	return d == nil
 }
 
 func (r *resolver) checked() (*Checked, error) {

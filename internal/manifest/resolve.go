@@ -72,7 +72,7 @@ func Resolve(ctx context.Context, getter Getter, definition *v1alpha1.FlowDefini
 		service := spec.Services[key]
 		layer := r.own.layer(place{component: key, class: service.Type}, service.PropertySet)
 		r.Spec.Services[key] = flow.ServiceSpec{
-			Type: service.Type, Layer: layer, Variables: service.Variables, ParameterContext: service.ParameterContext,
+			Type: service.Type, Custom: service.Custom, Layer: layer, Variables: service.Variables, ParameterContext: service.ParameterContext,
 		}
 	}
 	for key, c := range spec.Connections {
@@ -175,6 +175,10 @@ func (r *Resolution) processor(key string, inline v1alpha1.Processor) flow.Proce
 // overlay applies the fields that settings has over those of spec.
 func (r *resolver) overlay(spec *flow.ProcessorSpec, key string, settings v1alpha1.ProcessorSettings) {
 	spec.Type = cmp.Or(settings.Type, spec.Type)
+	spec.Custom = spec.Custom || settings.Custom
+	if settings.Python != nil {
+		spec.Python = r.python(place{component: key, class: spec.Type}, settings.Python)
+	}
 	spec.Layers = append(spec.Layers, r.layer(place{component: key, class: spec.Type}, settings.PropertySet))
 	spec.Annotation = cmp.Or(settings.Annotation, spec.Annotation)
 	spec.AutoTerminate = append(spec.AutoTerminate, settings.AutoTerminate...)
@@ -208,7 +212,7 @@ func (r *Resolution) share(service *v1alpha1.ControllerService, own *resolver) {
 	r.shared[service.Name] = own
 	r.Spec.Shared = append(r.Spec.Shared, flow.SharedService{
 		Name: service.Name, DisplayName: spec.DisplayName,
-		ServiceSpec: flow.ServiceSpec{Type: spec.Type, Layer: layer},
+		ServiceSpec: flow.ServiceSpec{Type: spec.Type, Custom: spec.Custom, Layer: layer},
 		Problems:    own.problems,
 	})
 }

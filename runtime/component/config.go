@@ -41,7 +41,7 @@ type Host struct {
 	Dir string
 	// HasInput reports whether another component sends to this processor.
 	HasInput bool
-	// Inlet gives a service sessions, for its state.
+	// Inlet gives sessions for state alone: to a service, and to a processor as it starts or stops.
 	Inlet Inlet
 	// FindService returns a service of the flow by its identifier or name.
 	// Components use [Service] and [Lookup] instead.

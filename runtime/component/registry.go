@@ -13,6 +13,7 @@ type Registry struct {
 	// classes maps every full and short type name to the full one.
 	classes map[string]string
 	byClass map[string]*Definition
+	python  PythonLoader
 }
 
 // NewRegistry returns a registry of definitions. Where two classes share a
@@ -41,7 +42,7 @@ func NewRegistry(definitions ...*Definition) *Registry {
 
 // With returns a registry that also has more.
 func (r *Registry) With(more ...*Definition) *Registry {
-	return NewRegistry(slices.Concat(r.definitions, more)...)
+	return NewRegistry(slices.Concat(r.definitions, more)...).WithPython(r.python)
 }
 
 // Find returns the definition that serves a full or short type name, or nil,

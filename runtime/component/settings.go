@@ -24,6 +24,9 @@ type Value struct {
 	Text string `json:"text"`
 	// Sensitive text is never shown or stored outside a Secret.
 	Sensitive bool `json:"sensitive,omitempty"`
+	// Withheld text may be sensitive, which only a worker can tell. Until then
+	// it is stored and shown as if it were.
+	Withheld bool `json:"withheld,omitempty"`
 	// Unknown marks a value that the deployment has yet to supply. It counts as
 	// set, and is not validated.
 	Unknown bool `json:"unknown,omitempty"`
@@ -34,7 +37,7 @@ const Mask = "********"
 
 // String returns the text, or [Mask].
 func (v Value) String() string {
-	if v.Sensitive {
+	if v.Sensitive || v.Withheld {
 		return Mask
 	}
 	return v.Text

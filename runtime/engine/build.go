@@ -62,7 +62,7 @@ func (n *node) prepare(zone *time.Location) (err error) {
 			return fmt.Errorf("%s: %w", n, err)
 		}
 	}
-	n.verify = n.verifyRoutes
+	n.verify, n.Inlet = n.verifyRoutes, newNode(n.instance, flow.Node{})
 	return n.define()
 }
 

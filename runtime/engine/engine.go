@@ -71,6 +71,10 @@ func newPhase() phase {
 
 // New prepares an engine. Nothing runs until Start.
 func New(plan *flow.Plan, options Options) (*Engine, error) {
+	plan, err := plan.Complete(options.Registry)
+	if err != nil {
+		return nil, err
+	}
 	e := &Engine{Options: options, mask: newMask(plan), listening: newPhase(), scheduling: newPhase(), working: newPhase()}
 	e.failed, e.fail = context.WithCancelCause(context.Background())
 	e.Log = slog.New(maskingHandler{options.Log.Handler(), e.mask})

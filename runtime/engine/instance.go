@@ -60,6 +60,9 @@ func (i *instance) String() string {
 // define finds the definition, which may be newer than the one that made the plan.
 func (i *instance) define() error {
 	d, class := i.engine.Registry.Find(i.planned.Type)
+	if i.planned.Definition != nil {
+		d, class = i.planned.Definition, i.planned.Type
+	}
 	if d == nil {
 		return fmt.Errorf("%s: this worker has no such type; use an image that includes it", i)
 	}

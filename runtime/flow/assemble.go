@@ -83,7 +83,7 @@ func (c *compiler) addNode(plan *Plan, u *unit) {
 	if !u.needed || n.Disabled {
 		n, u.node.Disabled = Node{Disabled: true}, true
 	} else {
-		n.Settings = u.settings
+		n.Component = u.planned()
 	}
 	n.ID, n.Name, n.Type = u.id, u.name, u.typeName()
 	n.Kind, n.Group, n.Position = u.kind, c.groupID(u.group), position(u.element)
@@ -111,7 +111,7 @@ func (c *compiler) addService(plan *Plan, u *unit) {
 	if !u.needed && u.broken {
 		return
 	}
-	s := Service{Component: Component{ID: u.id, Name: u.name, Type: u.typeName(), Settings: u.settings}, OnDemand: !u.needed}
+	s := Service{Component: u.planned(), OnDemand: !u.needed}
 	if u.shared != nil {
 		s.Shared = u.shared.Name
 	}

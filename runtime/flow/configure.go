@@ -21,10 +21,12 @@ func (c *compiler) configure(u *unit) {
 		if slices.ContainsFunc(u.spec.Layers, func(l Layer) bool { return len(l.Properties)+len(l.Resolved) > 0 }) {
 			u.invalid("", "only a processor has properties; remove them, or set %s", u.path("type"))
 		}
-	case c.findType(u):
-		c.validate(u)
-	default:
+	case !c.findType(u):
 		c.noteParameters(u)
+	case u.unchecked != nil:
+		c.passThrough(u)
+	default:
+		c.validate(u)
 	}
 	if u.shared != nil {
 		for _, p := range u.shared.Problems {
@@ -38,6 +40,9 @@ func (c *compiler) configure(u *unit) {
 
 // findType finds the unit's definition, and reports whether it has one.
 func (c *compiler) findType(u *unit) bool {
+	if c.findForeignType(u) {
+		return u.definition != nil
+	}
 	name := cmp.Or(u.spec.Type, u.saved.Type)
 	d, class := c.registry.Find(name)
 	if saved, savedClass := c.registry.Find(u.saved.Type); u.spec.Type != "" {

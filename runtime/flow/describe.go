@@ -21,6 +21,7 @@ type (
 	}
 	describedUnit struct {
 		Type          string            `yaml:"type"`
+		Python        describedPython   `yaml:"python,omitempty"`
 		Shared        string            `yaml:"shared,omitempty"`
 		OnDemand      bool              `yaml:"onDemand,omitempty"`
 		Disabled      bool              `yaml:"disabled,omitempty"`
@@ -31,6 +32,12 @@ type (
 		Scheduling    describedSchedule `yaml:"scheduling,omitempty"`
 		Retry         describedRetry    `yaml:"retry,omitempty"`
 		AutoTerminate []string          `yaml:"autoTerminate,omitempty,flow"`
+	}
+	describedPython struct {
+		Files   map[string]string `yaml:"files,omitempty"`
+		Path    string            `yaml:"path,omitempty"`
+		Install bool              `yaml:"installDependencies,omitempty"`
+		Timeout time.Duration     `yaml:"timeout,omitempty"`
 	}
 	describedSchedule struct {
 		Period      string `yaml:"period,omitempty"`
@@ -104,8 +111,15 @@ func (c *Component) describe(services map[string]string) describedUnit {
 		}
 		return texts
 	}
+	var python describedPython
+	if code := c.Python; code != nil {
+		python = describedPython{Files: map[string]string{}, Path: code.Path, Install: code.Install, Timeout: code.Timeout}
+		for name, data := range code.Files {
+			python.Files[name] = string(data)
+		}
+	}
 	return describedUnit{
-		Type: c.Type, Properties: shown(c.Properties, services), Parameters: shown(c.Parameters, nil),
+		Type: c.Type, Python: python, Properties: shown(c.Properties, services), Parameters: shown(c.Parameters, nil),
 		Variables: c.Variables, Annotation: c.Annotation,
 	}
 }

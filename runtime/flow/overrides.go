@@ -35,7 +35,7 @@ func (c *compiler) applyOverrides() {
 }
 
 func (s ServiceSpec) asProcessor() ProcessorSpec {
-	return ProcessorSpec{Type: s.Type, Layers: []Layer{s.Layer}, Variables: s.Variables, ParameterContext: s.ParameterContext}
+	return ProcessorSpec{Type: s.Type, Custom: s.Custom, Layers: []Layer{s.Layer}, Variables: s.Variables, ParameterContext: s.ParameterContext}
 }
 
 // claim returns the part of Source that key names, if it may override it.

@@ -33,6 +33,11 @@ type Component struct {
 	Type string `json:"type,omitempty"`
 	// Settings are migrated. A reference to a service holds that service's ID.
 	component.Settings
+	// Python is the code of a Python processor.
+	Python    *component.Python `json:"python,omitempty"`
+	Unchecked *Unchecked        `json:"unchecked,omitempty"`
+	// Definition, if set, serves the component in place of the registry's.
+	Definition *component.Definition `json:"-"`
 }
 
 // A Service is a controller service of the flow.

@@ -56,7 +56,7 @@ type router struct {
 }
 
 func newRouter(u *unit) *router {
-	r := &router{unit: u, current: map[string]string{}, uncertain: u.definition == nil}
+	r := &router{unit: u, current: map[string]string{}, uncertain: u.definition == nil || u.unchecked != nil}
 	if r.uncertain {
 		return r
 	}
@@ -108,6 +108,9 @@ func (r *router) terminate(connected map[string]bool) {
 		if terminated[name] = true; connected[name] {
 			r.warn("", "autoTerminate has no effect on %q, which is connected; to drop its FlowFiles, disable the connection", name)
 		}
+	}
+	if r.unchecked != nil {
+		r.node.Terminated = slices.DeleteFunc(sortedKeys(terminated), func(name string) bool { return connected[name] })
 	}
 	for i, relationship := range r.relationships {
 		switch name := relationship.Name; {

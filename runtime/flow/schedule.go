@@ -40,6 +40,10 @@ func (c *compiler) schedule(u *unit) {
 		u.invalid("scheduling", "%q is not one of NiFi's scheduling strategies; set %s", saved.Strategy, u.path("scheduling.period"))
 	}
 
+	if s.Period == unknownPeriod && u.unchecked != nil {
+		s.Period, u.unchecked.DefaultPeriod = 0, true
+	}
+
 	if spec.Concurrency < 0 {
 		u.invalid("scheduling.concurrency", "%d is negative; use 1 or more", spec.Concurrency)
 	}

@@ -59,7 +59,7 @@ func (c *compiler) use(u *unit, key string, wanted reflect.Type, target *unit) {
 	c.configure(target)
 	u.uses = append(u.uses, target)
 	u.broken = u.broken || target.broken
-	if d := target.definition; d != nil && !provides(d, wanted) {
+	if d := target.definition; d != nil && target.unchecked == nil && !provides(d, wanted) {
 		var fitting []string
 		for _, other := range c.registry.All() {
 			if provides(other, wanted) {
@@ -74,9 +74,10 @@ func provides(d *component.Definition, wanted reflect.Type) bool {
 	return slices.ContainsFunc(d.Provides, func(t reflect.Type) bool { return t.AssignableTo(wanted) })
 }
 
-func (c *compiler) findService(u *unit, key string, value component.Value) *unit {
-	found := c.servicesCalled(u, value.Text)
-	external := c.file.External[value.Text]
+// servicesMeant returns those that a reference could mean, and the name that it
+// has in Source if the service lies outside the export.
+func (c *compiler) servicesMeant(u *unit, reference string) (found []*unit, external string) {
+	found, external = c.servicesCalled(u, reference), c.file.External[reference]
 	if len(found) == 0 && external != "" {
 		// The flow's own service of that name is another one, so it comes last.
 		found = slices.DeleteFunc(slices.Clone(c.serviceKeys[external]), func(s *unit) bool { return s.inSource })
@@ -87,7 +88,11 @@ func (c *compiler) findService(u *unit, key string, value component.Value) *unit
 			found = c.servicesCalled(u, external)
 		}
 	}
-	switch {
+	return found, external
+}
+
+func (c *compiler) findService(u *unit, key string, value component.Value) *unit {
+	switch found, external := c.servicesMeant(u, value.Text); {
 	case len(found) == 1:
 		return found[0]
 	case len(found) > 1:

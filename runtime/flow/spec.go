@@ -60,6 +60,10 @@ type ProcessorSpec struct {
 	// Type replaces the type, and with it the properties, of a processor in Source.
 	// The types Funnel, InputPort and OutputPort make a node of that kind.
 	Type string
+	// Python is the code of the class that Type names.
+	Python *component.Python
+	// Custom leaves a type that the registry lacks for the worker to find.
+	Custom bool
 	// Layers apply in order over Source: the ProcessorConfig, then the inline properties.
 	Layers []Layer
 	// Annotation replaces NiFi's annotationData.
@@ -96,8 +100,10 @@ type RetrySpec struct {
 
 // A ServiceSpec overrides or adds a service that is private to the flow.
 type ServiceSpec struct {
-	Type  string
-	Layer Layer
+	Type string
+	// Custom is as a processor's.
+	Custom bool
+	Layer  Layer
 	// Variables adds to the NiFi 1.x variables in scope.
 	Variables map[string]string
 	// ParameterContext is as a processor's.

@@ -54,6 +54,8 @@ type unit struct {
 	progress progress
 	// definition is nil if the type is unknown, and for funnels and ports.
 	definition *component.Definition
+	// unchecked is set if definition is only a stand-in.
+	unchecked *Unchecked
 	// class is the type as it was written, in full where it is known.
 	class    string
 	origins  map[string]origin

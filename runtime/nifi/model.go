@@ -89,8 +89,12 @@ type Component struct {
 
 // A Bundle is the NAR that a component came from.
 type Bundle struct {
-	Version string `json:"version" xml:"version"`
+	Artifact string `json:"artifact" xml:"artifact"`
+	Version  string `json:"version" xml:"version"`
 }
+
+// PythonBundle is the artifact of every Python processor.
+const PythonBundle = "python-extensions"
 
 // A Descriptor is what the NiFi that saved a file knew about a property.
 type Descriptor struct {

@@ -37,11 +37,11 @@ func restore(public *flow.Plan, values [][]byte) (plan *flow.Plan, ok bool) {
 func replaceSensitive(v reflect.Value, replace func(string) string) reflect.Value {
 	out := reflect.New(v.Type()).Elem()
 	out.Set(v)
-	if v.IsZero() {
+	if v.IsZero() || v.Type() == reflect.TypeFor[[]byte]() {
 		return out
 	}
 	if value, ok := out.Addr().Interface().(*component.Value); ok {
-		if value.Sensitive {
+		if value.Sensitive || value.Withheld {
 			value.Text = replace(value.Text)
 		}
 		return out

@@ -15,11 +15,11 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end }}
 
-{{/* Takes a list of the root context and "operator" or "worker". */}}
+{{/* Takes a list of the root context, the image's name, and the whole reference if the values give one. */}}
 {{- define "millrace.image" -}}
 {{- $root := first . }}
 {{- $image := $root.Values.image }}
-{{- (get $root.Values (last .)).image | default (printf "%s/millrace-%s:%s" (trimSuffix "/" $image.registry) (last .) ($image.tag | default $root.Chart.AppVersion)) }}
+{{- last . | default (printf "%s/millrace-%s:%s" (trimSuffix "/" $image.registry) (index . 1) ($image.tag | default $root.Chart.AppVersion)) }}
 {{- end }}
 
 {{/* The two issuers write Secrets of different types, and a Secret's type cannot change. */}}

@@ -25,13 +25,14 @@ spec:
           type: RuntimeDefault
       containers:
         - name: operator
-          image: {{ include "millrace.image" (list . "operator") | quote }}
+          image: {{ include "millrace.image" (list . "operator" .Values.operator.image) | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - --leader-elect
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
             - --worker-image=$(WORKER_IMAGE)
+            - --python-worker-image=$(PYTHON_WORKER_IMAGE)
             - --worker-image-pull-policy={{ .Values.image.pullPolicy }}
             {{- with .Values.image.pullSecrets }}
             - --worker-image-pull-secrets={{ join "," . }}
@@ -52,7 +53,9 @@ spec:
           env:
             {{- /* A field of its own, so that Kustomize's images setting can rewrite it. */}}
             - name: WORKER_IMAGE
-              value: {{ include "millrace.image" (list . "worker") | quote }}
+              value: {{ include "millrace.image" (list . "worker" .Values.worker.image) | quote }}
+            - name: PYTHON_WORKER_IMAGE
+              value: {{ include "millrace.image" (list . "worker-python" .Values.worker.pythonImage) | quote }}
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef:

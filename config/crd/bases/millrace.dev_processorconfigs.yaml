@@ -74,6 +74,11 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              custom:
+                description: |-
+                  Custom says that the type is one of a custom worker's own, so that the
+                  operator leaves it for the worker to check.
+                type: boolean
               properties:
                 additionalProperties:
                   type: string
@@ -112,6 +117,58 @@ spec:
                 description: PropertyRefs takes values from Secrets and ConfigMaps,
                   and wins over properties.
                 type: object
+              python:
+                description: Python supplies the code of the class that type names.
+                properties:
+                  configMapKeyRef:
+                    description: ConfigMapKeyRef is the entry of a ConfigMap that
+                      holds one file.
+                    properties:
+                      key:
+                        description: Key is the entry's key.
+                        minLength: 1
+                        type: string
+                      name:
+                        description: Name is the ConfigMap's name.
+                        minLength: 1
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  configMapRef:
+                    description: ConfigMapRef is a ConfigMap whose entries are the
+                      files of a package.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  inline:
+                    description: Inline is the source of one file.
+                    type: string
+                  installDependencies:
+                    description: |-
+                      InstallDependencies has pip install what ProcessorDetails.dependencies and
+                      requirements.txt list, once, onto each worker's volume.
+                    type: boolean
+                  path:
+                    description: Path is a file or a folder in the worker's image.
+                    type: string
+                  timeout:
+                    description: Timeout is how long one call may take before its
+                      process is replaced. The default is "5 mins".
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of inline, configMapKeyRef, configMapRef
+                    and path
+                  rule: '(has(self.inline) ? 1 : 0) + (has(self.configMapKeyRef) ?
+                    1 : 0) + (has(self.configMapRef) ? 1 : 0) + (has(self.path) ?
+                    1 : 0) == 1'
               retry:
                 description: Retry tries a FlowFile again before it goes to some relationships.
                 properties:

@@ -67,6 +67,11 @@ spec:
               ControllerServiceSpec holds a service's type and properties. Parameters are
               those of the flow that uses it.
             properties:
+              custom:
+                description: |-
+                  Custom says that the type is one of a custom worker's own, so that the
+                  operator leaves it for the worker to check.
+                type: boolean
               displayName:
                 description: |-
                   DisplayName is the service's name in NiFi. Flows bind to the service by
