@@ -7,8 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"millrace.dev/millrace/runtime/avro/container"
 	"millrace.dev/millrace/runtime/component"
 )
+
+const markerSize = 16
 
 const (
 	schema      = `{"type":"record","name":"r","fields":[{"name":"s","type":"string"}]}`
@@ -18,8 +21,8 @@ const (
 
 func avroString(s string) string { return string(binary.AppendVarint(nil, int64(len(s)))) + s }
 
-// container lays out a file as the Avro specification does, with a block for each record.
-func container(marker string, metadata []string, records ...string) string {
+// avroFile lays out a file as the Avro specification does, with a block for each record.
+func avroFile(marker string, metadata []string, records ...string) string {
 	text := "Obj\x01" + string(binary.AppendVarint(nil, int64(len(metadata)/2)))
 	for _, s := range metadata {
 		text += avroString(s)
@@ -43,24 +46,24 @@ func mergeAvro(strategy string, contents ...string) (merged string, omitted int,
 
 func TestAvro(t *testing.T) {
 	long := strings.Repeat("long", 5000)
-	header := []string{schemaKey, schema, "owner", "ana"}
-	first := container(strings.Repeat("1", markerSize), header, "a", long)
+	header := []string{container.SchemaKey, schema, "owner", "ana"}
+	first := avroFile(strings.Repeat("1", markerSize), header, "a", long)
 	for name, test := range map[string]struct {
 		strategy string
 		second   []string
 		joins    bool
 	}{
 		"the same header":           {sameMetadata, header, true},
-		"the schema in other words": {sameMetadata, []string{schemaKey, laidOut, codecKey, "null"}, true},
-		"another schema":            {noMetadata, []string{schemaKey, otherSchema}, false},
-		"another codec":             {noMetadata, []string{schemaKey, schema, codecKey, "deflate"}, false},
-		"more metadata":             {sameMetadata, []string{schemaKey, schema, "more", "x"}, false},
-		"more metadata, dropped":    {commonMetadata, []string{schemaKey, schema, "more", "x"}, true},
-		"other metadata":            {commonMetadata, []string{schemaKey, schema, "owner", "bo"}, false},
-		"other metadata, dropped":   {firstMetadata, []string{schemaKey, schema, "owner", "bo"}, true},
+		"the schema in other words": {sameMetadata, []string{container.SchemaKey, laidOut, container.CodecKey, "null"}, true},
+		"another schema":            {noMetadata, []string{container.SchemaKey, otherSchema}, false},
+		"another codec":             {noMetadata, []string{container.SchemaKey, schema, container.CodecKey, "deflate"}, false},
+		"more metadata":             {sameMetadata, []string{container.SchemaKey, schema, "more", "x"}, false},
+		"more metadata, dropped":    {commonMetadata, []string{container.SchemaKey, schema, "more", "x"}, true},
+		"other metadata":            {commonMetadata, []string{container.SchemaKey, schema, "owner", "bo"}, false},
+		"other metadata, dropped":   {firstMetadata, []string{container.SchemaKey, schema, "owner", "bo"}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, omitted, err := mergeAvro(test.strategy, first, container(strings.Repeat("2", markerSize), test.second, "b"))
+			got, omitted, err := mergeAvro(test.strategy, first, avroFile(strings.Repeat("2", markerSize), test.second, "b"))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -71,7 +74,7 @@ func TestAvro(t *testing.T) {
 			if test.joins {
 				records = append(records, "b")
 			}
-			if want := container(got[len(got)-markerSize:], kept, records...); got != want || test.joins != (omitted == 0) {
+			if want := avroFile(got[len(got)-markerSize:], kept, records...); got != want || test.joins != (omitted == 0) {
 				t.Errorf("left %d out, and got %.200q, want %.200q", omitted, got, want)
 			}
 		})
@@ -80,7 +83,7 @@ func TestAvro(t *testing.T) {
 
 func TestDamagedAvroIsRefused(t *testing.T) {
 	marker := strings.Repeat("m", markerSize)
-	whole := container(marker, []string{schemaKey, schema}, "a")
+	whole := avroFile(marker, []string{container.SchemaKey, schema}, "a")
 	damaged := []string{`{"s":"a"}`, whole[:len(whole)-1] + "x"}
 	for size := range len(whole) {
 		if !strings.HasSuffix(whole[:size], marker) {
@@ -95,7 +98,7 @@ func TestDamagedAvroIsRefused(t *testing.T) {
 }
 
 func FuzzAvro(f *testing.F) {
-	f.Add(container(strings.Repeat("m", markerSize), []string{schemaKey, schema}, "a", "b"))
+	f.Add(avroFile(strings.Repeat("m", markerSize), []string{container.SchemaKey, schema}, "a", "b"))
 	f.Fuzz(func(t *testing.T, content string) {
 		merged, _, err := mergeAvro(sameMetadata, content, content)
 		if err != nil {
