@@ -1,0 +1,320 @@
+package record
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Shape gathers what has been seen at one place in some data, and gives the
+// narrowest type that holds all of it exactly. The zero Shape has seen nothing.
+// It copies the names that it keeps.
+type Shape struct {
+	kinds uint32
+	// whole and fraction are the most digits seen on each side of a point.
+	whole, fraction int
+	unit            time.Duration
+	nulls           bool
+	element         *Shape
+	names           []string
+	fields          []*Shape
+	index           map[string]int
+	// next is the field that followed the last one asked for.
+	next int
+}
+
+func (s *Shape) has(kind Kind) bool { return s.kinds&(1<<kind) != 0 }
+
+// AddKind notes a scalar of which only the kind matters, or an empty container.
+func (s *Shape) AddKind(kind Kind) {
+	if kind == Null {
+		s.nulls = true
+	} else {
+		s.kinds |= 1 << kind
+	}
+}
+
+// Element notes an array, and returns the shape of its elements.
+func (s *Shape) Element() *Shape {
+	if s.AddKind(Array); s.element == nil {
+		s.element = &Shape{}
+	}
+	return s.element
+}
+
+// Field notes a record, and returns the shape of one of its fields. Fields keep
+// the order in which they first appear, and asking in that order is fastest.
+func (s *Shape) Field(name string) *Shape {
+	if s.next == len(s.names) {
+		s.next = 0
+	}
+	if s.next == len(s.names) || s.names[s.next] != name {
+		i, known := s.index[name]
+		if !known {
+			if s.AddKind(Nested); s.index == nil {
+				s.index = map[string]int{}
+			}
+			i, name = len(s.names), strings.Clone(name)
+			s.index[name], s.names, s.fields = i, append(s.names, name), append(s.fields, &Shape{})
+		}
+		s.next = i
+	}
+	s.next++
+	return s.fields[s.next-1]
+}
+
+// Add notes a value.
+func (s *Shape) Add(v Value) {
+	switch s.AddKind(v.kind); {
+	case v.kind.IsNumber():
+		s.addDigits(v)
+	case v.kind == Time:
+		s.addNanos(v.n)
+	case v.kind == Timestamp:
+		s.addNanos(int64(v.nanos))
+	case v.kind == Array:
+		for _, element := range v.Elements() {
+			s.Element().Add(element)
+		}
+	case v.kind.IsContainer():
+		s.kinds = s.kinds&^(1<<Map) | 1<<Nested
+		for _, member := range v.Members() {
+			s.Field(member.Key).Add(member.Value)
+		}
+	}
+}
+
+func (s *Shape) addNanos(nanos int64) {
+	if nanos%1e3 != 0 {
+		s.unit = time.Nanosecond
+	} else if nanos%1e6 != 0 && s.unit == 0 {
+		s.unit = time.Microsecond
+	}
+}
+
+func (s *Shape) addDigits(v Value) {
+	var buffer [32]byte
+	text := View(v.appendNumber(buffer[:0]))
+	n, _ := scanNumeral(text)
+	if n.exponent {
+		exponent, _ := strconv.Atoi(text[strings.IndexAny(text, "eE")+1:])
+		n.whole, n.fraction = n.whole+exponent, n.fraction-exponent
+	}
+	s.addNumeral(n, v.kind)
+}
+
+func (s *Shape) addNumeral(n numeral, kind Kind) {
+	s.kinds |= 1 << kind
+	s.whole, s.fraction = max(s.whole, n.whole), max(s.fraction, n.fraction)
+	if kind.IsInteger() && n.whole > floatDigits {
+		s.kinds |= pastFloat
+		if n.whole > doubleDigits {
+			s.kinds |= pastDouble
+		}
+	}
+}
+
+// These marks, kept with the kinds, say that an integer was too long for a
+// column that also has fractions to be a Float, or a Double.
+const (
+	pastFloat = 1 << (Choice + 1 + iota)
+	pastDouble
+)
+
+// AddNumber notes a number in JSON's syntax, and reports whether text is one.
+func (s *Shape) AddNumber(text string) bool {
+	n, ok := scanNumeral(text)
+	switch {
+	case !ok:
+	case n.integer():
+		s.addNumeral(n, integerKind(text, n))
+	case !n.exponent && n.whole+n.fraction <= doubleDigits:
+		s.addNumeral(n, Double)
+	default:
+		v, _ := NumberValue(text)
+		s.Add(v)
+	}
+	return ok
+}
+
+// AddString notes quoted text, which is a String unless it fits one of formats.
+func (s *Shape) AddString(text string, formats *Formats) {
+	if formats.none() {
+		s.kinds |= 1 << String
+	} else {
+		s.Add(GuessTemporal(text, formats))
+	}
+}
+
+// AddText notes a cell of a text format, as the value that [Guess] takes it for.
+// An empty one says nothing.
+func (s *Shape) AddText(text string, formats *Formats) {
+	if text == "" {
+		return
+	}
+	if v, n := guessPlain(text); v.kind.IsNumber() {
+		s.addNumeral(n, v.kind)
+	} else if v.kind == Boolean {
+		s.kinds |= 1 << Boolean
+	} else {
+		s.AddString(text, formats)
+	}
+}
+
+// Guess returns what a cell of a text format most likely means. Text is taken
+// for a number only if that loses nothing, so 007 is a String.
+func Guess(text string, formats *Formats) Value {
+	if v, _ := guessPlain(text); v.kind != Null {
+		return v
+	}
+	return GuessTemporal(text, formats)
+}
+
+// guessPlain returns a number or a Boolean, or else a missing value.
+func guessPlain(text string) (Value, numeral) {
+	n, ok := scanNumeral(text)
+	switch {
+	case !ok || n.exponent:
+		if len(text) == 4 && strings.EqualFold(text, "true") || len(text) == 5 && strings.EqualFold(text, "false") {
+			return BoolValue(len(text) == 4), n
+		}
+	case n.integer():
+		if kind := integerKind(text, n); kind != BigInt {
+			return textValue(kind, text), n
+		}
+	case n.whole+n.fraction <= floatDigits && isBinaryFraction(text[len(text)-n.fraction:]):
+		return textValue(Float, text), n
+	case n.whole+n.fraction <= doubleDigits:
+		return textValue(Double, text), n
+	default:
+		v, _ := NumberValue(text)
+		return v, n
+	}
+	return Value{}, n
+}
+
+// isBinaryFraction reports whether the few digits after a point are exact in binary.
+func isBinaryFraction(digits string) bool {
+	if last := digits[len(digits)-1]; last != '0' && last != '5' {
+		return false
+	}
+	numerator, divisor := uint32(0), uint32(1)
+	for i := range len(digits) {
+		numerator, divisor = numerator*10+uint32(digits[i]-'0'), divisor*5
+	}
+	return numerator%divisor == 0
+}
+
+func (f *Formats) none() bool { return f == nil || *f == Formats{} }
+
+// GuessTemporal returns the Timestamp, Date or Time that text is in one of
+// formats, or else text as a String.
+func GuessTemporal(text string, formats *Formats) Value {
+	for _, kind := range [...]Kind{Timestamp, Date, Time} {
+		if pattern := formats.For(kind); pattern != nil && pattern.Exists(text, nil) {
+			if v, ok := toTemporal(StringValue(text), kind, pattern); ok {
+				return v
+			}
+		}
+	}
+	return StringValue(text)
+}
+
+// Merge notes all that other has seen.
+func (s *Shape) Merge(other *Shape) {
+	s.kinds, s.nulls = s.kinds|other.kinds, s.nulls || other.nulls
+	s.whole, s.fraction = max(s.whole, other.whole), max(s.fraction, other.fraction)
+	s.addNanos(int64(other.unit))
+	if other.element != nil {
+		s.Element().Merge(other.element)
+	}
+	for i, name := range other.names {
+		s.Field(name).Merge(other.fields[i])
+	}
+}
+
+// Schema returns the fields that have been seen, all nullable.
+func (s *Shape) Schema() *Schema {
+	fields := make([]Field, len(s.names))
+	for i, name := range s.names {
+		fields[i] = Field{Name: name, Type: s.fields[i].Type()}
+	}
+	return NewSchema(fields...)
+}
+
+// Type returns a type that holds all that has been seen: String if that is
+// nothing, and a Choice with at most one kind of number if it is mixed.
+func (s *Shape) Type() *Type {
+	var options []*Type
+	number := s.numberKind()
+	for kind := Boolean; kind < Choice; kind++ {
+		switch {
+		case kind == number && kind == Decimal:
+			options = append(options, DecimalOf(s.whole+s.fraction, s.fraction))
+		case kind.IsNumber() && kind != number, !kind.IsNumber() && !s.has(kind):
+		case kind == Array:
+			element := cmp.Or(s.element, &Shape{})
+			options = append(options, &Type{Kind: Array, Element: element.Type(), NullElements: element.nulls})
+		case kind == Nested:
+			options = append(options, NestedOf(s.Schema()))
+		case (kind == Time || kind == Timestamp) && s.unit != 0:
+			options = append(options, &Type{Kind: kind, Unit: s.unit})
+		case kind == Enum:
+			options = append(options, Of(String))
+		default:
+			options = append(options, Of(kind))
+		}
+	}
+	if len(options) == 0 {
+		return Of(String)
+	}
+	return ChoiceOf(options...)
+}
+
+func (s *Shape) numberKind() Kind {
+	kind := Decimal
+	for kind >= Byte && !s.has(kind) {
+		kind--
+	}
+	switch {
+	case kind < Byte:
+		return Null
+	case kind >= Float && s.kinds&pastDouble != 0:
+		return Decimal
+	case kind == Float && s.kinds&pastFloat != 0:
+		return Double
+	default:
+		return kind
+	}
+}
+
+// TypeOf returns the type of a value, which is String for a null.
+func TypeOf(v Value) *Type {
+	switch v.kind {
+	case Null, Enum:
+		return Of(String)
+	case Nested:
+		return NestedOf(v.Record().schema)
+	case Array, Map:
+		var element *Type
+		nulls := false
+		values := slices.Clone(v.Elements())
+		for _, entry := range v.Entries() {
+			values = append(values, entry.Value)
+		}
+		for _, value := range values {
+			if nulls = nulls || value.IsNull(); !value.IsNull() {
+				element = MergeTypes(element, TypeOf(value))
+			}
+		}
+		return &Type{Kind: v.kind, Element: cmp.Or(element, Of(String)), NullElements: nulls}
+	case Decimal, Time, Timestamp:
+		var s Shape
+		s.Add(v)
+		return s.Type()
+	default:
+		return Of(v.kind)
+	}
+}

@@ -1,0 +1,167 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strconv"
+
+	"millrace.dev/millrace/runtime/component"
+)
+
+// ReaderProperty returns the required "Record Reader" property, with any further aliases.
+func ReaderProperty(aliases ...string) component.Property {
+	return component.Property{
+		Name: "Record Reader", Aliases: append(aliases, "record-reader"), Required: true,
+		Service: component.Interface[ReaderFactory](), Description: "The service that reads the records.",
+	}
+}
+
+// WriterProperty returns the required "Record Writer" property, with any further aliases.
+func WriterProperty(aliases ...string) component.Property {
+	return component.Property{
+		Name: "Record Writer", Aliases: append(aliases, "record-writer"), Required: true,
+		Service: component.Interface[WriterFactory](), Description: "The service that writes the records.",
+	}
+}
+
+// Attributes documents what [Output.Finish] and [Failure] set, for a definition.
+func Attributes() map[string]string {
+	return map[string]string{
+		"record.count":         "The number of records.",
+		"mime.type":            "The media type of the writer's format.",
+		"record.error.message": "On failure, the place and the cause.",
+	}
+}
+
+// Failure makes err set record.error.message on the FlowFile, which goes to
+// failure whole. It leaves nil, and an error marked by [component.Retry], alone.
+func Failure(err error) error {
+	if _, retry := errors.AsType[*component.RetryError](err); err == nil || retry {
+		return err
+	}
+	return &component.Failure{Err: err, Attributes: map[string]string{"record.error.message": err.Error()}}
+}
+
+// All yields each record of a reader. An error comes last, with a nil record.
+func All(reader Reader) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		for {
+			r, err := reader.Read()
+			if err == io.EOF || !yield(r, err) || err != nil { //nolint:errorlint // Only a bare EOF is the end.
+				return
+			}
+		}
+	}
+}
+
+// IO is a processor's reader and writer.
+type IO struct {
+	Reader ReaderFactory
+	Writer WriterFactory
+}
+
+// NewIO reads [ReaderProperty] and [WriterProperty].
+func NewIO(c *component.Config) IO {
+	return IO{component.Service[ReaderFactory](c, "Record Reader"), component.Service[WriterFactory](c, "Record Writer")}
+}
+
+// Open returns a reader of f, which the caller closes.
+func (p IO) Open(ctx context.Context, f *component.FlowFile) (Reader, error) {
+	return p.Reader.NewReader(ctx, f, ReadOptions{})
+}
+
+// Create starts content for records of f that have the schema read, in the
+// schema that the writer chooses for them.
+func (p IO) Create(ctx context.Context, s component.Session, f *component.FlowFile, read *Schema) (*Output, error) {
+	schema, err := p.Writer.Schema(ctx, f, read)
+	if err != nil {
+		return nil, err
+	}
+	return NewOutput(ctx, s, p.Writer, f, schema, WriteOptions{})
+}
+
+// Rewrite replaces f's content by its records, each passed through change, and
+// returns how many it wrote. A nil change keeps them as they are, and one that
+// returns nil drops the record. As in NiFi, the first record written decides the
+// schema that the writer inherits. Errors are already [Failure]s.
+func (p IO) Rewrite(ctx context.Context, s component.Session, f *component.FlowFile, change func(*Record) (*Record, error)) (count int, err error) {
+	defer func() { err = Failure(err) }()
+	reader, err := p.Open(ctx, f)
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+	var out *Output
+	number := 0
+	for r, err := range All(reader) {
+		if number++; err == nil && change != nil {
+			if r, err = change(r); err != nil {
+				err = fmt.Errorf("record %d: %w", number, err)
+			}
+		}
+		if err == nil && r != nil && out == nil {
+			out, err = p.Create(ctx, s, f, r.Schema())
+		}
+		if err == nil && r != nil {
+			err = out.Write(r)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	if out == nil {
+		if out, err = p.Create(ctx, s, f, reader.Schema()); err != nil {
+			return 0, err
+		}
+	}
+	return out.Count, out.Finish(f)
+}
+
+// An Output is a set of records on its way to being a FlowFile's content.
+type Output struct {
+	// Count is the number of records written so far.
+	Count int
+
+	content component.Writer
+	writer  Writer
+}
+
+// NewOutput starts content in exactly the given schema. Only f's attributes count.
+func NewOutput(ctx context.Context, s component.Session, factory WriterFactory, f *component.FlowFile, schema *Schema, options WriteOptions) (*Output, error) {
+	content := s.NewWriter()
+	writer, err := factory.NewWriter(ctx, f, schema, content, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Output{content: content, writer: writer}, nil
+}
+
+// Write adds a record.
+func (o *Output) Write(r *Record) error {
+	o.Count++
+	if err := o.writer.Write(r); err != nil {
+		return fmt.Errorf("writing record %d: %w", o.Count, err)
+	}
+	return nil
+}
+
+// Finish makes the set f's content, and sets record.count, mime.type and the
+// writer's own attributes.
+func (o *Output) Finish(f *component.FlowFile) error {
+	result, err := o.writer.Finish()
+	if err != nil {
+		return err
+	}
+	if f.Content, err = o.content.Finish(); err != nil {
+		return err
+	}
+	f.Set("record.count", strconv.Itoa(o.Count))
+	f.Set("mime.type", result.MIMEType)
+	for key, value := range result.Attributes {
+		f.Set(key, value)
+	}
+	return nil
+}

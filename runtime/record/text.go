@@ -1,0 +1,139 @@
+package record
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/java"
+)
+
+// Text returns what Java's toString gives for the value in NiFi, and "" for a
+// null. It does not allocate for text.
+func (v Value) Text() string {
+	if v.kind >= UUID && v.kind <= Bytes || v.data != nil && (v.kind.IsInteger() || v.kind == Decimal) {
+		return v.text()
+	}
+	var buffer [32]byte
+	return string(v.AppendText(buffer[:0]))
+}
+
+// String is [Value.Text], but gives "null" for a null.
+func (v Value) String() string {
+	if v.IsNull() {
+		return "null"
+	}
+	return v.Text()
+}
+
+// AppendText appends [Value.Text] to dst.
+func (v Value) AppendText(dst []byte) []byte {
+	switch {
+	case v.kind == Null:
+		return dst
+	case v.kind == Boolean:
+		return strconv.AppendBool(dst, v.Bool())
+	case v.kind.IsNumber():
+		return v.appendNumber(dst)
+	case v.kind == Date:
+		return v.Time().AppendFormat(dst, time.DateOnly)
+	case v.kind == Time:
+		return v.Time().AppendFormat(dst, time.TimeOnly+".999999999")
+	case v.kind == Timestamp && v.nanos == 0:
+		return v.Time().AppendFormat(dst, time.DateTime+".0")
+	case v.kind == Timestamp:
+		return v.Time().AppendFormat(dst, time.DateTime+".999999999")
+	case v.kind.IsContainer():
+		return append(dst, v.containerText()...)
+	default:
+		return append(dst, v.text()...)
+	}
+}
+
+func (v Value) containerText() string {
+	var parts []string
+	switch v.kind {
+	case Array:
+		for _, element := range v.Elements() {
+			parts = append(parts, element.String())
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case Map:
+		for _, entry := range v.Entries() {
+			parts = append(parts, entry.Key+"="+entry.Value.String())
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	default:
+		r := v.Record()
+		for i, value := range r.values {
+			if !value.IsMissing() {
+				parts = append(parts, r.schema.Fields[i].Name+"="+value.String())
+			}
+		}
+		return "MapRecord[{" + strings.Join(parts, ", ") + "}]"
+	}
+}
+
+// Formats are the patterns in which a reader or a writer has temporal values.
+// Where there is none, a value is milliseconds since 1970. A nil *Formats has none.
+type Formats struct{ Date, Time, Timestamp *java.DatePattern }
+
+// FormatProperties returns the three properties that [NewFormats] reads.
+func FormatProperties() []component.Property {
+	property := func(name, what, example string) component.Property {
+		return component.Property{
+			Name: name, Validate: component.Parses("a date pattern", compilePattern),
+			Description: "The Java pattern of " + what + ", such as " + example + ". With none, they are milliseconds since 1970.",
+		}
+	}
+	return []component.Property{
+		property("Date Format", "dates", "yyyy-MM-dd"),
+		property("Time Format", "times of day", "HH:mm:ss"),
+		property("Timestamp Format", "timestamps", "yyyy-MM-dd HH:mm:ss"),
+	}
+}
+
+// NewFormats reads the [FormatProperties].
+func NewFormats(c *component.Config) *Formats {
+	return &Formats{
+		Date:      component.Parsed(c, "Date Format", compilePattern),
+		Time:      component.Parsed(c, "Time Format", compilePattern),
+		Timestamp: component.Parsed(c, "Timestamp Format", compilePattern),
+	}
+}
+
+func compilePattern(text string) (pattern *java.DatePattern, err error) {
+	if text != "" {
+		pattern, err = java.CompileDatePattern(text, java.StrictDates)
+	}
+	return pattern, err
+}
+
+// For returns the pattern of a kind, or nil.
+func (f *Formats) For(kind Kind) *java.DatePattern {
+	switch {
+	case f == nil || !kind.IsTemporal():
+		return nil
+	case kind == Date:
+		return f.Date
+	case kind == Time:
+		return f.Time
+	default:
+		return f.Timestamp
+	}
+}
+
+// Append appends v as a text format writes it: a temporal value by its pattern
+// or as milliseconds, and any other as
+// [Value.Text].
+func (f *Formats) Append(dst []byte, v Value) []byte {
+	if !v.kind.IsTemporal() {
+		return v.AppendText(dst)
+	}
+	t := v.Time()
+	if pattern := f.For(v.kind); pattern != nil {
+		return pattern.Append(dst, t)
+	}
+	return strconv.AppendInt(dst, t.UnixMilli(), 10)
+}
