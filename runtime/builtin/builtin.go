@@ -11,8 +11,10 @@ import (
 	"millrace.dev/millrace/runtime/processors/json"
 	"millrace.dev/millrace/runtime/processors/logging"
 	"millrace.dev/millrace/runtime/processors/merge"
+	"millrace.dev/millrace/runtime/processors/records"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
+	"millrace.dev/millrace/runtime/services/registry"
 	"millrace.dev/millrace/runtime/services/ssl"
 )
 
@@ -30,6 +32,8 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		ssl.PEMEncodedSSLContextProvider,
 		generate.GenerateFlowFile,
 		merge.MergeContent,
+		registry.AvroSchemaRegistry,
+		records.ConvertRecord,
 		text.ExtractText,
 		text.ReplaceText,
 		text.SplitText,
