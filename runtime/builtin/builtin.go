@@ -8,6 +8,7 @@ import (
 	"millrace.dev/millrace/runtime/processors/attributes"
 	"millrace.dev/millrace/runtime/processors/file"
 	"millrace.dev/millrace/runtime/processors/generate"
+	"millrace.dev/millrace/runtime/processors/jolttransform"
 	"millrace.dev/millrace/runtime/processors/json"
 	"millrace.dev/millrace/runtime/processors/logging"
 	"millrace.dev/millrace/runtime/processors/merge"
@@ -42,6 +43,7 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		json.AttributesToJSON,
 		json.EvaluateJSONPath,
 		json.SplitJSON,
+		jolttransform.JSON,
 		logging.LogAttribute,
 		logging.LogMessage,
 		web.InvokeHTTP,
