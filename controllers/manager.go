@@ -22,10 +22,12 @@ import (
 
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/controllers/admission"
+	"millrace.dev/millrace/controllers/defaultssl"
 	"millrace.dev/millrace/controllers/flowdefinition"
 	"millrace.dev/millrace/controllers/report"
 	"millrace.dev/millrace/controllers/shared"
 	"millrace.dev/millrace/controllers/workload"
+	"millrace.dev/millrace/internal/manifest"
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -38,6 +40,8 @@ type Options struct {
 	// Registry holds the components of the worker image.
 	Registry *component.Registry
 	Workers  workload.Defaults
+	// Environment's Objects is left empty.
+	Environment manifest.Environment
 	// StartTimeout is how long a worker may stay unready before it counts as failed.
 	StartTimeout time.Duration
 	// Webhook is off if it names no Secret.
@@ -52,7 +56,7 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (ctrl
 		return nil, err
 	}
 	var err error
-	if settings.Cache, err = cacheOptions(options.Namespaces); err != nil {
+	if settings.Cache, err = cacheOptions(options.Namespaces, options.Environment); err != nil {
 		return nil, err
 	}
 	// Reading one of these through the cache would fill it with all of them.
@@ -64,7 +68,7 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (ctrl
 		return nil, fmt.Errorf("connect to the cluster: %w", err)
 	}
 	if options.Webhook.Secret.Name != "" {
-		if err := webhook.SetupWithManager(mgr, options.Registry); err != nil {
+		if err := webhook.SetupWithManager(mgr, options.Registry, options.Environment); err != nil {
 			return nil, fmt.Errorf("set up the webhook: %w", err)
 		}
 	}
@@ -72,17 +76,30 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (ctrl
 	reporter := report.Reporter{Client: mgr.GetClient(), Events: mgr.GetEventRecorder("millrace")}
 	flows := &flowdefinition.Reconciler{
 		Registry: options.Registry, Workers: options.Workers, StartTimeout: options.StartTimeout, Reporter: reporter,
+		Environment: options.Environment,
 	}
 	return mgr, errors.Join(
 		flows.SetupWithManager(mgr),
 		shared.SetupWithManager(ctx, mgr, options.Registry, reporter),
+		defaultssl.SetupWithManager(mgr, options.Environment, reporter),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
 	)
 }
 
-func cacheOptions(namespaces []string) (cache.Options, error) {
+func cacheOptions(namespaces []string, environment manifest.Environment) (cache.Options, error) {
 	ours, err := labels.Parse(workload.FlowLabel)
+	// The environment's objects are watched even if their namespace's flows are not.
+	inputs := func() cache.ByObject {
+		by := cache.ByObject{Transform: stripAnnotations}
+		if len(namespaces) > 0 && environment.NamesObjects() {
+			by.Namespaces = map[string]cache.Config{environment.Namespace: {}}
+			for _, namespace := range namespaces {
+				by.Namespaces[namespace] = cache.Config{}
+			}
+		}
+		return by
+	}
 	options := cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
@@ -90,8 +107,8 @@ func cacheOptions(namespaces []string) (cache.Options, error) {
 			&corev1.Service{}:               {Label: ours},
 			&corev1.Pod{}:                   {Label: ours},
 			&corev1.PersistentVolumeClaim{}: {Label: ours},
-			&corev1.ConfigMap{}:             {Transform: stripAnnotations},
-			&corev1.Secret{}:                {Transform: stripAnnotations},
+			&corev1.ConfigMap{}:             inputs(),
+			&corev1.Secret{}:                inputs(),
 		},
 	}
 	if len(namespaces) > 0 {

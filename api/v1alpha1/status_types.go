@@ -14,8 +14,9 @@ const (
 
 // The bounds of a status, which the schema enforces.
 const (
-	MaxProblems = 50
-	MaxUsedBy   = 100
+	MaxProblems     = 50
+	MaxUsedBy       = 100
+	MaxCertificates = 100
 )
 
 // Status is what the three kinds report in common.

@@ -46,6 +46,19 @@ worker:
   # The same for REGISTRY/millrace-worker-python:TAG, which flows with a Python processor get.
   pythonImage: ""
 
+# What the Default SSL Context Service trusts in every namespace, besides the Secrets labelled there.
+trust:
+  # Names of Secrets in the release's namespace. Only their certificates are copied.
+  secrets: []
+  # Trust the public authorities too.
+  systemRoots: true
+
+# The files that #{CDPEnvironment} stands for in every namespace, under those labelled there.
+# They are in the release's namespace, and are copied whole to any flow that asks for them.
+hadoop:
+  configMaps: []
+  secrets: []
+
 webhook:
   # Refuse an invalid object when it is applied. Without this, its status reports the same problems.
   enabled: true

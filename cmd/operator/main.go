@@ -73,7 +73,12 @@ func parseFlags() (controllers.Options, error) {
 	flag.StringVar(&o.Webhook.Configuration, "webhook-configuration", "", "issue and renew that certificate, and make this ValidatingWebhookConfiguration trust it")
 	flag.StringVar(&o.Webhook.DNSName, "webhook-dns-name", "", "the name to issue the certificate for")
 	flag.StringVar(&o.Webhook.SecretDir, "webhook-secret-dir", "/etc/millrace/webhook", "where the Secret is mounted, if the operator issues the certificate")
+	flag.Func("trust-secrets", "comma-separated `names` of Secrets in $POD_NAMESPACE whose certificates every namespace trusts", list(&o.Environment.TrustSecrets))
+	flag.BoolVar(&o.Environment.NoSystemRoots, "no-system-roots", false, "leave the system's roots out of the Default SSL Context Service")
+	flag.Func("hadoop-config-maps", "comma-separated `names` of ConfigMaps in $POD_NAMESPACE that make up #{CDPEnvironment}", list(&o.Environment.HadoopConfigMaps))
+	flag.Func("hadoop-secrets", "the same, for the `names` of Secrets", list(&o.Environment.HadoopSecrets))
 	flag.Parse()
+	o.Environment.Namespace = o.Manager.LeaderElectionNamespace
 	o.Webhook.Secret.Namespace = o.Manager.LeaderElectionNamespace
 
 	switch {
@@ -81,6 +86,8 @@ func parseFlags() (controllers.Options, error) {
 		return o, errors.New("--worker-image is required")
 	case o.Webhook.Secret.Name != "" && o.Webhook.Secret.Namespace == "":
 		return o, errors.New("--webhook-secret needs $POD_NAMESPACE")
+	case o.Environment.NamesObjects() && o.Environment.Namespace == "":
+		return o, errors.New("--trust-secrets, --hadoop-config-maps and --hadoop-secrets need $POD_NAMESPACE")
 	case o.Webhook.Configuration != "" && (o.Webhook.Secret.Name == "" || o.Webhook.DNSName == ""):
 		return o, errors.New("--webhook-configuration needs --webhook-secret and --webhook-dns-name")
 	case !slices.Contains([]corev1.PullPolicy{"", corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever}, o.Workers.PullPolicy):

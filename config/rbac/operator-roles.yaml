@@ -61,11 +61,12 @@ rules:
     - millrace.dev
     resources:
     - controllerservices
-    - flowdefinitions
-    - processorconfigs
     verbs:
+    - create
+    - delete
     - get
     - list
+    - patch
     - watch
   - apiGroups:
     - millrace.dev
@@ -76,6 +77,15 @@ rules:
     - processorconfigs/status
     verbs:
     - update
+  - apiGroups:
+    - millrace.dev
+    resources:
+    - flowdefinitions
+    - processorconfigs
+    verbs:
+    - get
+    - list
+    - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -25,16 +25,18 @@ const maxLines = 20
 
 type checker[T client.Object] func(context.Context, manifest.Getter, T, *component.Registry) (*manifest.Checked, error)
 
-func register(mgr ctrl.Manager, registry *component.Registry) error {
+func register(mgr ctrl.Manager, registry *component.Registry, environment manifest.Environment) error {
 	// An object is often applied a moment after what it refers to, which a cache could miss.
-	reader := mgr.GetAPIReader()
+	objects := func(namespace string) manifest.Getter {
+		return inputs.NewGetter(mgr.GetAPIReader(), namespace, environment)
+	}
 	return errors.Join(
 		ctrl.NewWebhookManagedBy(mgr, &v1alpha1.FlowDefinition{}).
-			WithValidator(validator[*v1alpha1.FlowDefinition]{reader, registry, checkFlow}).Complete(),
+			WithValidator(validator[*v1alpha1.FlowDefinition]{objects, registry, checkFlow}).Complete(),
 		ctrl.NewWebhookManagedBy(mgr, &v1alpha1.ProcessorConfig{}).
-			WithValidator(validator[*v1alpha1.ProcessorConfig]{reader, registry, manifest.CheckProcessorConfig}).Complete(),
+			WithValidator(validator[*v1alpha1.ProcessorConfig]{objects, registry, manifest.CheckProcessorConfig}).Complete(),
 		ctrl.NewWebhookManagedBy(mgr, &v1alpha1.ControllerService{}).
-			WithValidator(validator[*v1alpha1.ControllerService]{reader, registry, manifest.CheckControllerService}).Complete(),
+			WithValidator(validator[*v1alpha1.ControllerService]{objects, registry, manifest.CheckControllerService}).Complete(),
 	)
 }
 
@@ -47,13 +49,13 @@ func checkFlow(ctx context.Context, getter manifest.Getter, def *v1alpha1.FlowDe
 }
 
 type validator[T client.Object] struct {
-	reader   client.Reader
+	objects  func(namespace string) manifest.Getter
 	registry *component.Registry
 	check    checker[T]
 }
 
 func (v validator[T]) ValidateCreate(ctx context.Context, obj T) (admission.Warnings, error) {
-	checked, err := v.check(ctx, inputs.NewGetter(v.reader, obj.GetNamespace()), obj, v.registry)
+	checked, err := v.check(ctx, v.objects(obj.GetNamespace()), obj, v.registry)
 	if err != nil {
 		return unchecked(err)
 	}
@@ -66,7 +68,7 @@ func (v validator[T]) ValidateUpdate(ctx context.Context, old, obj T) (admission
 	if obj.GetGeneration() == old.GetGeneration() || !obj.GetDeletionTimestamp().IsZero() {
 		return nil, nil
 	}
-	getter := inputs.NewGetter(v.reader, obj.GetNamespace())
+	getter := v.objects(obj.GetNamespace())
 	checked, err := v.check(ctx, getter, obj, v.registry)
 	if err != nil {
 		return unchecked(err)

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	"millrace.dev/millrace/internal/manifest"
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -57,9 +58,9 @@ func NewServer(options Options) *Server {
 }
 
 // SetupWithManager registers the validators, and the certificate's renewal.
-func (s *Server) SetupWithManager(mgr ctrl.Manager, registry *component.Registry) error {
+func (s *Server) SetupWithManager(mgr ctrl.Manager, registry *component.Registry, environment manifest.Environment) error {
 	s.reader = mgr.GetAPIReader()
-	err := errors.Join(register(mgr, registry), mgr.AddReadyzCheck("webhook", s.StartedChecker()))
+	err := errors.Join(register(mgr, registry, environment), mgr.AddReadyzCheck("webhook", s.StartedChecker()))
 	if err != nil || s.options.Configuration == "" {
 		return err
 	}

@@ -27,6 +27,7 @@ import (
 	"millrace.dev/millrace/controllers/inputs"
 	"millrace.dev/millrace/controllers/report"
 	"millrace.dev/millrace/controllers/workload"
+	"millrace.dev/millrace/internal/manifest"
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -40,6 +41,7 @@ type Reconciler struct {
 	// StartTimeout is how long a worker may stay unready before it counts as failed.
 	StartTimeout time.Duration
 	Reporter     report.Reporter
+	Environment  manifest.Environment
 
 	client client.Client
 	// cache also serves the metadata of Secrets and ConfigMaps, and live serves
@@ -53,6 +55,7 @@ type Reconciler struct {
 // SetupWithManager registers the reconciler.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	r.client, r.cache, r.live = mgr.GetClient(), mgr.GetCache(), mgr.GetAPIReader()
+	r.tracker.Environment = r.Environment
 	byLabel := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []ctrl.Request {
 		name := obj.GetLabels()[workload.FlowLabel]
 		if name == "" {

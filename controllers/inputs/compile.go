@@ -32,6 +32,9 @@ func Compile(ctx context.Context, getter manifest.Getter, def *v1alpha1.FlowDefi
 		return nil, err
 	}
 	result := resolution.Compile(registry)
+	if err := resolution.Err(); err != nil {
+		return nil, err
+	}
 	c := &Compiled{Problems: result.Problems, Plan: result.Plan}
 	for _, ref := range result.Refs {
 		if ref.Kind == v1alpha1.KindControllerService {

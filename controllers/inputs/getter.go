@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,12 +26,38 @@ type getter struct {
 	reader    client.Reader
 	namespace string
 	// note is called before each read, so that no later change goes unnoticed.
-	note func(manifest.Ref)
+	note        func(manifest.Ref)
+	environment manifest.Environment
 }
 
 // NewGetter reads the objects of one namespace.
-func NewGetter(reader client.Reader, namespace string) manifest.Getter {
-	return getter{reader, namespace, func(manifest.Ref) {}}
+func NewGetter(reader client.Reader, namespace string, environment manifest.Environment) manifest.Getter {
+	return getter{reader, namespace, func(manifest.Ref) {}, environment}
+}
+
+// labelled stands in a reference for the objects that have a label. It is no valid name.
+func labelled(label string) string { return label + "=true" }
+
+// elsewhere stands in a reference for an object of the environment's namespace.
+func elsewhere(namespace, name string) string { return namespace + "/" + name }
+
+func (g getter) Environment() manifest.Environment {
+	environment := g.environment
+	environment.Objects = getter{reader: g.reader, namespace: environment.Namespace, note: func(ref manifest.Ref) {
+		g.note(manifest.Ref{Kind: ref.Kind, Name: elsewhere(environment.Namespace, ref.Name)})
+	}}
+	return environment
+}
+
+func (g getter) Labelled(ctx context.Context, kind, label string) (names []string, err error) {
+	g.note(manifest.Ref{Kind: kind, Name: labelled(label)})
+	var list metav1.PartialObjectMetadataList
+	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind + "List"))
+	err = g.reader.List(ctx, &list, client.InNamespace(g.namespace), client.MatchingLabels{label: "true"})
+	for i := range list.Items {
+		names = append(names, list.Items[i].Name)
+	}
+	return names, err
 }
 
 func (g getter) ConfigMap(ctx context.Context, name string) (*corev1.ConfigMap, error) {

@@ -20,6 +20,9 @@ import (
 // vain, when it was last reconciled. It need not outlive the process, since every
 // object is reconciled at start. The zero value is ready to use.
 type Tracker struct {
+	// Environment is that of each Getter.
+	Environment manifest.Environment
+
 	mu sync.Mutex
 	// reads maps a namespace, and then a reader's name, to what it read.
 	reads map[string]map[string]sets.Set[manifest.Ref]
@@ -41,7 +44,7 @@ func (t *Tracker) Getter(reader client.Reader, key client.ObjectKey) manifest.Ge
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		refs.Insert(ref)
-	}}
+	}, t.Environment}
 }
 
 // Forget drops an object that is gone.
@@ -69,11 +72,26 @@ func (t *Tracker) readersOf(kind string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) (requests []reconcile.Request) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		for name, refs := range t.reads[obj.GetNamespace()] {
-			if refs.HasAny(manifest.Ref{Kind: kind, Name: obj.GetName()}, manifest.Ref{Kind: kind, Name: everyName}) {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}})
+		// An update comes here twice, with the old labels and with the new.
+		refs := []manifest.Ref{{Kind: kind, Name: obj.GetName()}, {Kind: kind, Name: everyName}}
+		for label := range obj.GetLabels() {
+			refs = append(refs, manifest.Ref{Kind: kind, Name: labelled(label)})
+		}
+		requests = t.readersIn(obj.GetNamespace(), refs...)
+		if obj.GetNamespace() == t.Environment.Namespace {
+			for namespace := range t.reads {
+				requests = append(requests, t.readersIn(namespace, manifest.Ref{Kind: kind, Name: elsewhere(obj.GetNamespace(), obj.GetName())})...)
 			}
 		}
 		return requests
 	})
+}
+
+func (t *Tracker) readersIn(namespace string, refs ...manifest.Ref) (requests []reconcile.Request) {
+	for name, read := range t.reads[namespace] {
+		if read.HasAny(refs...) {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}})
+		}
+	}
+	return requests
 }

@@ -33,6 +33,10 @@ type kind[T client.Object] struct {
 	new    func() T
 	status func(T) *v1alpha1.SharedStatus
 	check  func(context.Context, manifest.Getter, T, *component.Registry) (*manifest.Checked, error)
+	// note records what else the check found. It may be nil.
+	note func(T, *manifest.Checked)
+	// foreign tells the objects that another reconciler reports on. It may be nil.
+	foreign func(T) bool
 	// usedIn names the objects of this kind that a flow uses.
 	usedIn func(*v1alpha1.FlowDefinition) []string
 }
@@ -53,10 +57,12 @@ var processorConfigs = kind[*v1alpha1.ProcessorConfig]{
 }
 
 var controllerServices = kind[*v1alpha1.ControllerService]{
-	name:   v1alpha1.KindControllerService,
-	new:    func() *v1alpha1.ControllerService { return &v1alpha1.ControllerService{} },
-	status: func(s *v1alpha1.ControllerService) *v1alpha1.SharedStatus { return &s.Status },
-	check:  manifest.CheckControllerService,
+	name:    v1alpha1.KindControllerService,
+	new:     func() *v1alpha1.ControllerService { return &v1alpha1.ControllerService{} },
+	status:  func(s *v1alpha1.ControllerService) *v1alpha1.SharedStatus { return &s.Status.SharedStatus },
+	check:   manifest.CheckControllerService,
+	note:    func(s *v1alpha1.ControllerService, checked *manifest.Checked) { s.Status.Stateful = checked.Stateful },
+	foreign: manifest.Provided,
 	// Only compiling a flow tells which services it binds to.
 	usedIn: func(def *v1alpha1.FlowDefinition) []string { return def.Status.ControllerServices },
 }
@@ -100,7 +106,7 @@ func setup[T client.Object](ctx context.Context, mgr ctrl.Manager, k kind[T], re
 
 func (r *reconciler[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	obj := r.new()
-	if err := r.client.Get(ctx, req.NamespacedName, obj); err != nil {
+	if err := r.client.Get(ctx, req.NamespacedName, obj); err != nil || r.foreign != nil && r.foreign(obj) {
 		r.tracker.Forget(req.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
@@ -109,6 +115,9 @@ func (r *reconciler[T]) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.R
 	checked, err := r.check(ctx, r.tracker.Getter(r.client, req.NamespacedName), obj, r.registry)
 	if err != nil {
 		return ctrl.Result{}, err
+	}
+	if r.note != nil {
+		r.note(obj, checked)
 	}
 	var flows v1alpha1.FlowDefinitionList
 	err = r.client.List(ctx, &flows, client.InNamespace(req.Namespace), client.MatchingFields{r.name: req.Name}, client.UnsafeDisableDeepCopy)

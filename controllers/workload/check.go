@@ -18,7 +18,7 @@ func Check(def *v1alpha1.FlowDefinition, plan *flow.Plan) component.Problems {
 		problems = needCoordination(plan)
 	}
 	for _, v := range def.Spec.Volumes {
-		for _, own := range []string{revision.ConfigDir, revision.SecretDir, revision.DataDir} {
+		for _, own := range []string{revision.ConfigDir, revision.SecretDir, revision.TrustDir, revision.DataDir} {
 			if mount := path.Clean(v.MountPath); strings.HasPrefix(mount+"/", own+"/") || mount == "/" {
 				problems = append(problems, component.Problem{
 					Severity: component.Error, Code: component.Invalid,

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"millrace.dev/millrace/api/v1alpha1"
+	"millrace.dev/millrace/runtime/flow"
 	"millrace.dev/millrace/runtime/revision"
 )
 
@@ -47,6 +48,12 @@ func podVolumes(def *v1alpha1.FlowDefinition, rev Revision) (volumes []corev1.Vo
 	add("secrets", revision.SecretDir, true, corev1.VolumeSource{
 		Secret: &corev1.SecretVolumeSource{SecretName: rev.Name, DefaultMode: new(int32(0o440))},
 	})
+	if rev.Trust {
+		// With no subPath, the kubelet brings each change to the running worker.
+		add("trust", revision.TrustDir, true, corev1.VolumeSource{
+			Secret: &corev1.SecretVolumeSource{SecretName: flow.DefaultSSL, DefaultMode: new(int32(0o440))},
+		})
+	}
 	if !slices.ContainsFunc(rev.Volumes, func(v v1alpha1.Volume) bool { return path.Clean(v.MountPath) == scratchDir }) {
 		add("tmp", scratchDir, false, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 	}

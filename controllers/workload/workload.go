@@ -47,6 +47,8 @@ type Spec struct {
 	Storage     v1alpha1.Storage            `json:"storage,omitzero"`
 	Volumes     []v1alpha1.Volume           `json:"volumes,omitempty"`
 	Ports       []flow.Port                 `json:"ports,omitempty"`
+	// Trust mounts the store of the Default SSL Context Service.
+	Trust bool `json:"trust,omitempty"`
 	// SingleWorker marks a plan that would be wrong on more than one worker.
 	SingleWorker bool `json:"singleWorker,omitempty"`
 }
@@ -72,6 +74,7 @@ func NewSpec(def *v1alpha1.FlowDefinition, plan *flow.Plan, defaults Defaults) S
 		Storage:      def.Spec.Storage,
 		Volumes:      def.Spec.Volumes,
 		Ports:        plan.Ports,
+		Trust:        plan.Uses(flow.DefaultSSL),
 		SingleWorker: len(needCoordination(plan)) > 0,
 	}
 }

@@ -18,16 +18,19 @@ input. ConfigMaps and Secrets are taken from the same PATHs.`
 type flowFlags struct {
 	params      []string
 	name, group string
+	systemRoots bool
 }
 
 func (f *flowFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.params, "param", nil, "set a parameter, as `NAME=VALUE`; wins over the manifests")
 	cmd.Flags().StringVar(&f.name, "flow", "", "take only the flow with this `NAME` or NAMESPACE/NAME")
 	cmd.Flags().StringVar(&f.group, "process-group", "", "take only this `GROUP` of the NiFi file, by name, path or id")
+	cmd.Flags().BoolVar(&f.systemRoots, "system-roots", true, "let the Default SSL Context Service trust the system's roots too")
 }
 
 // flows returns the flows of set that the flags select.
 func (f *flowFlags) flows(set *manifest.Set) ([]manifest.Flow, error) {
+	set.Environment.NoSystemRoots = !f.systemRoots
 	all := set.Flows()
 	flows := slices.DeleteFunc(slices.Clone(all), func(flow manifest.Flow) bool {
 		return f.name != "" && f.name != flow.Definition.Name && f.name != flowName(flow)

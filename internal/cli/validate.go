@@ -85,7 +85,7 @@ func (v *validation) check(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	for _, f := range flows {
-		compiled, err := v.flags.compile(cmd, v.registry, f, manifest.Options{FilesDir: revision.SecretDir, Cluster: v.cluster})
+		compiled, err := v.flags.compile(cmd, v.registry, f, manifest.Options{FilesDir: revision.SecretDir, Cluster: v.cluster, Preview: true})
 		if err != nil {
 			return err
 		}

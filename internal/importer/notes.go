@@ -101,7 +101,7 @@ func (r *Result) validate(ctx context.Context, registry *component.Registry) (co
 		return nil, fmt.Errorf("the manifests would not be valid: %w", err)
 	}
 	imported := set.Flows()[0]
-	resolution, err := manifest.Resolve(ctx, imported.Getter, imported.Definition, manifest.Options{FilesDir: revision.SecretDir, Cluster: true})
+	resolution, err := manifest.Resolve(ctx, imported.Getter, imported.Definition, manifest.Options{FilesDir: revision.SecretDir, Cluster: true, Preview: true})
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,8 @@ type Checked struct {
 	Refs []Ref
 	// Problems holds all that is wrong.
 	Problems component.Problems
+	// Stateful marks a valid ControllerService that keeps data across restarts.
+	Stateful bool
 }
 
 // CheckProcessorConfig checks a ProcessorConfig by itself. It may leave
@@ -58,12 +60,18 @@ func CheckProcessorConfig(ctx context.Context, getter Getter, config *v1alpha1.P
 func CheckControllerService(ctx context.Context, getter Getter, service *v1alpha1.ControllerService, registry *component.Registry) (*Checked, error) {
 	r := newReader(ctx, getter).resolver("/")
 	at := place{component: cmp.Or(service.Spec.DisplayName, service.Name), class: service.Spec.Type}
+	stateful := false
 	if service.Spec.Custom && lacks(registry, service.Spec.Type) {
 		r.layer(at, service.Spec.PropertySet)
 	} else if d, properties := r.properties(at, service.Spec.PropertySet, registry, true); d != nil {
-		r.configure(at, d, properties)
+		config := r.configure(at, d, properties)
+		stateful = d.Stateful != nil && !r.problems.HasErrors() && d.Stateful(config)
 	}
-	return r.checked()
+	checked, err := r.checked()
+	if err == nil {
+		checked.Stateful = stateful
+	}
+	return checked, err
 }
 
 func lacks(registry *component.Registry, class string) bool {
@@ -110,11 +118,13 @@ func (r *resolver) properties(at place, set v1alpha1.PropertySet, registry *comp
 	return d, d.Migrated(class, properties)
 }
 
-func (r *resolver) configure(at place, d *component.Definition, properties component.Properties) {
-	for _, problem := range d.Configure(component.Settings{Properties: properties}, nil).Problems() {
+func (r *resolver) configure(at place, d *component.Definition, properties component.Properties) *component.Config {
+	config := d.Configure(component.Settings{Properties: properties}, nil)
+	for _, problem := range config.Problems() {
 		problem.Component = at.component
 		r.problems = append(r.problems, problem)
 	}
+	return config
 }
 
 // relationships checks names, unless the flow's own properties could add some.

@@ -27,7 +27,7 @@ func (r *Resolution) Compile(registry *component.Registry) *Compiled {
 	// Without the source, every override would be taken for a mistake.
 	if !r.sourceMissing {
 		var problems component.Problems
-		c.Plan, problems = flow.Compile(r.Spec, registry)
+		c.Plan, problems = flow.Compile(r.withEnvironment(c), registry)
 		c.Problems = append(c.Problems, slices.DeleteFunc(problems, func(p component.Problem) bool {
 			return r.awaitsConfig(c.Plan, p.Component)
 		})...)
@@ -40,12 +40,19 @@ func (r *Resolution) Compile(registry *component.Registry) *Compiled {
 				refs[Ref{v1alpha1.KindControllerService, service.Shared}] = true
 				maps.Copy(refs, shared.refs)
 				maps.Copy(c.Files, shared.files)
+			} else if service.Shared == flow.DefaultSSL {
+				refs[Ref{v1alpha1.KindControllerService, service.Shared}] = true
+				r.supplyTrust(c, service)
 			}
 		}
 	}
 	c.Refs = sortedRefs(refs)
 	return c
 }
+
+// Err reports a failure of the Getter during Compile, which reads the
+// environment only if the flow turns out to need it. The outcome is then void.
+func (r *Resolution) Err() error { return r.own.err }
 
 // awaitsConfig reports whether name is that of a processor which cannot be
 // judged until its ProcessorConfig is there.

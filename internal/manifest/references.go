@@ -29,6 +29,9 @@ type Getter interface {
 	Secret(ctx context.Context, name string) (*corev1.Secret, error)
 	ProcessorConfig(ctx context.Context, name string) (*v1alpha1.ProcessorConfig, error)
 	ControllerServices(ctx context.Context) ([]v1alpha1.ControllerService, error)
+	// Labelled names the Secrets or the ConfigMaps that have a label set to "true".
+	Labelled(ctx context.Context, kind, label string) ([]string, error)
+	Environment() Environment
 }
 
 // A Ref names an object in the Getter's namespace.
@@ -164,11 +167,13 @@ func (r *resolver) value(at place, from v1alpha1.ValueRef) component.Value {
 func fileName(from v1alpha1.ValueRef) string {
 	name := strings.ToLower(from.Kind) + "_" + from.Name + "_" + from.Key
 	// The parts may come from a file that no API server has checked.
-	if len(validation.IsConfigMapKey(name)) > 0 {
+	if !validKey(name) {
 		return fmt.Sprintf("%x%.16s", sha256.Sum256([]byte(name)), filepath.Ext(filepath.Base(from.Key)))
 	}
 	return name
 }
+
+func validKey(name string) bool { return len(validation.IsConfigMapKey(name)) == 0 }
 
 func (r *resolver) layer(at place, set v1alpha1.PropertySet) flow.Layer {
 	layer := flow.Layer{Properties: set.Properties, Unset: set.Unset, Resolved: component.Properties{}}

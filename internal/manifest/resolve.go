@@ -21,6 +21,9 @@ type Options struct {
 	// Cluster says that it runs in a pod, where only the flow's volumes last and
 	// the default time zone is UTC.
 	Cluster bool
+	// Preview says that the flow is only checked, away from where it will run.
+	// The installation there may supply what seems to be missing from the environment.
+	Preview bool
 	// Parameters win over all of the FlowDefinition's.
 	Parameters map[string]string
 }
@@ -32,7 +35,8 @@ type Resolution struct {
 	// Problems holds what went wrong in following the flow's own references.
 	Problems component.Problems
 
-	own *resolver
+	options Options
+	own     *resolver
 	// shared is kept apart, by name, because only compiling tells which
 	// ControllerServices the flow uses.
 	shared        map[string]*resolver
@@ -54,8 +58,9 @@ func Resolve(ctx context.Context, getter Getter, definition *v1alpha1.FlowDefini
 			Services:    map[string]flow.ServiceSpec{},
 			Connections: map[string]flow.ConnectionSpec{},
 		},
-		own:    objects.resolver(options.FilesDir),
-		shared: map[string]*resolver{},
+		options: options,
+		own:     objects.resolver(options.FilesDir),
+		shared:  map[string]*resolver{},
 	}
 	if options.Cluster {
 		r.Spec.TimeZone, r.Spec.Volumes = cmp.Or(spec.TimeZone, "UTC"), volumes(spec.Volumes)
@@ -88,7 +93,10 @@ func Resolve(ctx context.Context, getter Getter, definition *v1alpha1.FlowDefini
 		return nil, fmt.Errorf("list the ControllerServices: %w", err)
 	}
 	for i := range services {
-		r.share(&services[i], objects.resolver(options.FilesDir))
+		// The stored one only shows what a flow gets, so no flow waits for it.
+		if !Provided(&services[i]) {
+			r.share(&services[i], objects.resolver(options.FilesDir))
+		}
 	}
 	slices.SortFunc(r.Spec.Shared, func(a, b flow.SharedService) int { return strings.Compare(a.Name, b.Name) })
 

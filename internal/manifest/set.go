@@ -20,6 +20,8 @@ import (
 type Set struct {
 	// Problems holds what is wrong with the files, each with its file and line.
 	Problems component.Problems
+	// Environment stands for the chart's values. Load leaves it empty.
+	Environment Environment
 
 	objects map[objectKey]*loaded
 	order   []objectKey
@@ -173,3 +175,14 @@ func (s *scope) ControllerServices(context.Context) ([]v1alpha1.ControllerServic
 	}
 	return services, nil
 }
+
+func (s *scope) Labelled(_ context.Context, kind, label string) (names []string, _ error) {
+	for _, key := range s.set.order {
+		if object := s.set.objects[key].object; key.Kind == kind && s.find(key.Ref) == object && object.GetLabels()[label] == "true" {
+			names = append(names, key.Name)
+		}
+	}
+	return names, nil
+}
+
+func (s *scope) Environment() Environment { return s.set.Environment }

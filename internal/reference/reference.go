@@ -77,6 +77,7 @@ func facts(d *component.Definition) []string {
 		when(d.Period > 0, fmt.Sprintf("Runs every %g sec unless scheduled otherwise.", d.Period.Seconds())),
 		when(d.Serial, "Runs one task at a time."),
 		when(d.PrimaryOnly, "Runs on the primary worker only."),
+		when(d.Stateful != nil, "Can keep data of its own across restarts."),
 		when(d.Standalone, "Starts even if nothing refers to it."),
 		list("Properties that are accepted and have no effect:", d.Ignored),
 	)

@@ -64,6 +64,9 @@ type Definition struct {
 	Provides []reflect.Type
 	// Standalone starts a service even when nothing refers to it.
 	Standalone bool
+	// Stateful reports whether a service with these settings keeps data of its
+	// own across restarts. It is bound by the same rules as Check. See [Always].
+	Stateful func(*Config) bool
 
 	NewTransformer func(*Config) (Transformer, error)
 	NewProcessor   func(*Config) (Processor, error)
@@ -71,7 +74,7 @@ type Definition struct {
 	NewService     func(*Config) (any, error)
 }
 
-// Always is a [Definition.Repeats] that holds under any settings.
+// Always is a [Definition.Repeats] or a [Definition.Stateful] that holds under any settings.
 func Always(*Config) bool { return true }
 
 // InputRequirement says whether a processor takes incoming connections.

@@ -27,13 +27,14 @@ func (c *compiler) configure(u *unit) {
 		c.passThrough(u)
 	default:
 		c.validate(u)
+		c.deferToDefaultSSL(u)
 	}
 	if u.shared != nil {
 		for _, p := range u.shared.Problems {
 			u.record(p)
 		}
 	}
-	if u.progress = configured; u.kind == service {
+	if u.progress = configured; u.kind == service && u.standsFor == nil {
 		c.ordered = append(c.ordered, u)
 	}
 }
@@ -105,6 +106,7 @@ func (c *compiler) noteParameters(u *unit) {
 func (c *compiler) validate(u *unit) {
 	d := u.definition
 	properties := c.layerProperties(u)
+	c.supplyHadoop(u, properties)
 	u.settings.Properties = properties
 	for key, value := range properties {
 		if p := d.Describe(key); p != nil && p.Expressions != component.NoExpressions {

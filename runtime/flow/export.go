@@ -185,6 +185,9 @@ func (e *exporter) settleParameters() {
 		maps.Copy(variables, u.settings.Variables)
 	}
 	for _, name := range sortedKeys(e.uses) {
+		if name == hadoopParameter {
+			continue // The environment supplies it.
+		}
 		uses := e.uses[name]
 		secret := func(p *use) bool {
 			return p.value.Sensitive || e.secret[name] && (p.value.Text != "" || p.value.Unknown)

@@ -100,6 +100,8 @@ func (ps *parameters) resolve(ref reference, follow func(name string) parameter)
 	switch {
 	case supplied:
 		p.value = value
+	case ref.name == hadoopParameter:
+		p.value.Text, p.guarded = ps.spec.Platform.hadoopValue(cmp.Or(saved, &nifi.Parameter{}).Value), false
 	case saved == nil && (slices.Contains(ps.spec.Optional, ref.name) || slices.Contains(ps.spec.Optional, ref.context+"/"+ref.name)):
 		p.valueless = true
 	case saved == nil:

@@ -30,6 +30,7 @@ func (c *compiler) indexShared() {
 			c.sharedKeys.add(u, u.shared.DisplayName)
 		}
 	}
+	c.indexDefaultSSL(units)
 }
 
 // bindServices replaces each of the unit's references with the service's ID.
@@ -45,6 +46,7 @@ func (c *compiler) bindServices(u *unit) {
 			continue
 		}
 		if target := c.findService(u, key, value); target != nil {
+			target = c.actual(target)
 			properties.Set(key, target.id)
 			c.use(u, key, p.Service, target)
 		}

@@ -31,6 +31,8 @@ type Spec struct {
 	// Shared holds the namespace's ControllerServices. Only those that the flow
 	// refers to are compiled.
 	Shared []SharedService
+	// Platform is what the environment supplies unasked.
+	Platform Platform
 
 	// TimeZone is the IANA zone of schedules and dates. "" is the host's.
 	TimeZone string

@@ -63,6 +63,8 @@ type unit struct {
 	config   *component.Config
 	// uses are the services that its settings refer to.
 	uses []*unit
+	// standsFor is set for a service that another takes the place of.
+	standsFor *unit
 	// broken marks a unit with an error, or one that uses a service that is broken.
 	broken bool
 

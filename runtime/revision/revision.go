@@ -28,6 +28,9 @@ const (
 	ConfigDir = "/etc/millrace/revision"
 	// SecretDir holds [Revision.Secret], so a file named n is SecretDir/n.
 	SecretDir = "/etc/millrace/secrets"
+	// TrustDir holds the store of the Default SSL Context Service, which is no
+	// part of a revision: it changes while the worker runs.
+	TrustDir = "/etc/millrace/trust"
 	// DataDir is the worker's own volume.
 	DataDir = "/var/lib/millrace"
 )

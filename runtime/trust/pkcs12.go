@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"software.sslmate.com/src/go-pkcs12"
 )
@@ -20,6 +21,11 @@ func pkcs12Certificates(data []byte, password string) ([]*x509.Certificate, erro
 	// One file often serves as both keystore and truststore.
 	if _, first, others, err := pkcs12.DecodeChain(data, password); err == nil {
 		return append(others, first), nil
+	}
+	if strings.Contains(err.Error(), "not marked as trusted") {
+		if certificates, err := unmarkedCertificates(data, password); err == nil {
+			return certificates, nil
+		}
 	}
 	return nil, fmt.Errorf("%w; make it with keytool -importcert, or give the certificates as PEM", err)
 }

@@ -1,5 +1,5 @@
 // Package trust reads certificates and private keys from PEM, DER, JKS and
-// PKCS12 files.
+// PKCS12 files, and builds a [Store] out of many.
 //
 // A file's format is told by its content, as Java does, because names and
 // declared types are often wrong. Errors read on from the file's name, and
@@ -51,7 +51,7 @@ func detect(data []byte) (format, error) {
 		}
 		return formatDER, nil
 	}
-	return 0, errors.New("it is not a whole PEM, DER, JKS or PKCS12 file")
+	return 0, errFormat
 }
 
 // Certificates returns the certificates of a truststore or a bundle, of which
@@ -73,10 +73,13 @@ func Certificates(data []byte, password string) ([]*x509.Certificate, error) {
 	case formatPKCS12:
 		certificates, err = pkcs12Certificates(data, password)
 	}
-	if err == nil && len(certificates) == 0 {
-		err = errors.New("it holds no certificate")
+	switch {
+	case err != nil || len(certificates) > 0:
+		return certificates, err
+	case bytes.Contains(data, []byte("PRIVATE KEY-----")):
+		return nil, errOnlyKey
 	}
-	return certificates, err
+	return nil, errors.New("it holds no certificate")
 }
 
 // Identity returns the private key and certificate chain of a keystore, or of a
@@ -92,7 +95,11 @@ func Identity(data []byte, password, keyPassword string) (tls.Certificate, error
 	}
 	switch format {
 	case formatPEM:
-		return PEMIdentity(data, data)
+		key, err := decryptKey(data, keyPassword)
+		if err != nil {
+			return tls.Certificate{}, err
+		}
+		return PEMIdentity(data, key)
 	case formatJKS:
 		return jksIdentity(data, password, keyPassword)
 	case formatPKCS12:
@@ -101,12 +108,16 @@ func Identity(data []byte, password, keyPassword string) (tls.Certificate, error
 	return tls.Certificate{}, errNoKey
 }
 
-var errNoKey = errors.New("it holds no private key")
+var (
+	errFormat  = errors.New("it is not a whole PEM, DER, JKS or PKCS12 file")
+	errNoKey   = errors.New("it holds no private key")
+	errOnlyKey = errors.New("it holds a private key and no certificate")
+)
 
 // PEMIdentity returns the identity made of a PEM chain, leaf first, and its key.
 func PEMIdentity(chain, key []byte) (tls.Certificate, error) {
 	if bytes.Contains(key, []byte("ENCRYPTED PRIVATE KEY")) || bytes.Contains(key, []byte("4,ENCRYPTED")) {
-		return tls.Certificate{}, errors.New("the private key is encrypted; decrypt it with openssl pkey, or use PKCS12")
+		return tls.Certificate{}, errors.New("the private key is encrypted; decrypt it with openssl pkey, or use a StandardSSLContextService with Key Password")
 	}
 	return tls.X509KeyPair(tidyPEM(chain), tidyPEM(key))
 }

@@ -30,24 +30,26 @@ func names(certificates []*x509.Certificate) string {
 func TestCertificates(t *testing.T) {
 	ca, leaf, jks := fixture(t, "ca.pem"), fixture(t, "leaf.pem"), fixture(t, "trust.jks")
 	for name, c := range map[string]struct{ data, password, want, wantErr string }{
-		"PEM":                    {data: ca + leaf, want: "authority leaf"},
-		"PEM from Windows":       {data: "\ufeff" + strings.ReplaceAll(ca, "\n", "\r\n"), want: "authority"},
-		"PEM indented":           {data: "# ours\n  " + strings.ReplaceAll(ca, "\n", "\n  "), want: "authority"},
-		"PEM joined":             {data: strings.TrimSpace(ca) + leaf, want: "authority leaf"},
-		"PEM cut short":          {data: ca + leaf[:200], wantErr: "1 of its 2"},
-		"PEM of only a key":      {data: fixture(t, "key.pem"), wantErr: "no certificate"},
-		"DER":                    {data: fixture(t, "ca.der"), want: "authority"},
-		"JKS":                    {data: jks, password: "secret", want: "authority"},
-		"JKS, no password":       {data: jks, want: "authority"},
-		"JKS, wrong password":    {data: jks, password: "wrong", wantErr: "password is wrong"},
-		"JKS cut short":          {data: jks[:len(jks)-30], wantErr: "cut short"},
-		"JKS keystore":           {data: fixture(t, "key.jks"), want: "leaf"},
-		"PKCS12 with AES":        {data: fixture(t, "trust-aes.p12"), password: "secret", want: "authority"},
-		"PKCS12 with RC2-40":     {data: fixture(t, "trust-rc2.p12"), password: "secret", want: "authority"},
-		"PKCS12 keystore":        {data: fixture(t, "key-and-trust.p12"), password: "secret", want: "authority leaf"},
-		"PKCS12, no password":    {data: fixture(t, "trust-aes.p12"), wantErr: "password is wrong or missing"},
-		"PKCS12 Java finds bare": {data: fixture(t, "unmarked.p12"), password: "secret", wantErr: "keytool -importcert"},
-		"empty":                  {wantErr: "not a whole"},
+		"PEM":                      {data: ca + leaf, want: "authority leaf"},
+		"PEM from Windows":         {data: "\ufeff" + strings.ReplaceAll(ca, "\n", "\r\n"), want: "authority"},
+		"PEM indented":             {data: "# ours\n  " + strings.ReplaceAll(ca, "\n", "\n  "), want: "authority"},
+		"PEM joined":               {data: strings.TrimSpace(ca) + leaf, want: "authority leaf"},
+		"PEM cut short":            {data: ca + leaf[:200], wantErr: "1 of its 2"},
+		"PEM of only a key":        {data: fixture(t, "key.pem"), wantErr: "no certificate"},
+		"DER":                      {data: fixture(t, "ca.der"), want: "authority"},
+		"JKS":                      {data: jks, password: "secret", want: "authority"},
+		"JKS, no password":         {data: jks, want: "authority"},
+		"JKS, wrong password":      {data: jks, password: "wrong", wantErr: "password is wrong"},
+		"JKS cut short":            {data: jks[:len(jks)-30], wantErr: "cut short"},
+		"JKS keystore":             {data: fixture(t, "key.jks"), want: "leaf"},
+		"PKCS12 with AES":          {data: fixture(t, "trust-aes.p12"), password: "secret", want: "authority"},
+		"PKCS12 with RC2-40":       {data: fixture(t, "trust-rc2.p12"), password: "secret", want: "authority"},
+		"PKCS12 keystore":          {data: fixture(t, "key-and-trust.p12"), password: "secret", want: "authority leaf"},
+		"PKCS12, no password":      {data: fixture(t, "trust-aes.p12"), wantErr: "password is wrong or missing"},
+		"PKCS12 from openssl":      {data: fixture(t, "unmarked.p12"), password: "secret", want: "authority"},
+		"the same, with RC2-40":    {data: fixture(t, "unmarked-rc2.p12"), want: "authority leaf"},
+		"the same, wrong password": {data: fixture(t, "unmarked.p12"), password: "wrong", wantErr: "password is wrong"},
+		"empty":                    {wantErr: "not a whole"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := Certificates([]byte(c.data), c.password)
@@ -59,8 +61,14 @@ func TestCertificates(t *testing.T) {
 }
 
 func TestIdentity(t *testing.T) {
+	chain := fixture(t, "leaf.pem") + fixture(t, "ca.pem")
 	for name, c := range map[string]struct{ data, password, keyPassword, wantErr string }{
 		"PEM":                     {data: fixture(t, "key.pem") + fixture(t, "leaf.pem") + fixture(t, "ca.pem")},
+		"PEM with AES":            {data: fixture(t, "key-aes.pem") + chain, keyPassword: "secret"},
+		"PEM with 3DES":           {data: chain + fixture(t, "key-des.pem"), password: "secret"},
+		"PEM, traditional":        {data: chain + fixture(t, "key-traditional.pem"), password: "secret"},
+		"PEM, wrong password":     {data: chain + fixture(t, "key-aes.pem"), password: "wrong", wantErr: "encrypted, and the password is wrong"},
+		"PEM, no password":        {data: chain + fixture(t, "key-traditional.pem"), wantErr: "encrypted, and the password is wrong or missing"},
 		"PKCS12 with AES":         {data: fixture(t, "key-aes.p12"), password: "secret"},
 		"PKCS12 with RC2-40":      {data: fixture(t, "key-rc2.p12"), password: "secret"},
 		"PKCS12, empty password":  {data: fixture(t, "key-empty.p12")},
@@ -84,7 +92,7 @@ func TestIdentity(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, name := range []string{"ca.pem", "ca.der", "trust.jks", "key.jks"} {
+	for _, name := range []string{"ca.pem", "ca.der", "trust.jks", "key.jks", "key-traditional.pem"} {
 		f.Add([]byte(fixture(f, name)))
 	}
 	// One key entry that claims four billion certificates.

@@ -56,11 +56,12 @@ rules:
   - millrace.dev
   resources:
   - controllerservices
-  - flowdefinitions
-  - processorconfigs
   verbs:
+  - create
+  - delete
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - millrace.dev
@@ -71,3 +72,12 @@ rules:
   - processorconfigs/status
   verbs:
   - update
+- apiGroups:
+  - millrace.dev
+  resources:
+  - flowdefinitions
+  - processorconfigs
+  verbs:
+  - get
+  - list
+  - watch

@@ -40,6 +40,18 @@ spec:
             {{- with .Values.watchNamespaces }}
             - --namespaces={{ join "," . }}
             {{- end }}
+            {{- with .Values.trust.secrets }}
+            - --trust-secrets={{ join "," . }}
+            {{- end }}
+            {{- if not .Values.trust.systemRoots }}
+            - --no-system-roots
+            {{- end }}
+            {{- with .Values.hadoop.configMaps }}
+            - --hadoop-config-maps={{ join "," . }}
+            {{- end }}
+            {{- with .Values.hadoop.secrets }}
+            - --hadoop-secrets={{ join "," . }}
+            {{- end }}
             {{- if .Values.webhook.enabled }}
             - --webhook-secret={{ include "millrace.webhookSecret" . }}
             {{- end }}

@@ -129,8 +129,39 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: SharedStatus is the status of an object that flows share.
+            description: ControllerServiceStatus says whether a service is valid,
+              and who uses it.
             properties:
+              certificates:
+                description: |-
+                  Certificates lists those of the Default SSL Context Service that expire
+                  first, apart from the system's roots.
+                items:
+                  description: Certificate is one that the Default SSL Context Service
+                    trusts or presents.
+                  properties:
+                    client:
+                      description: Client is true for the certificate that workers
+                        present.
+                      type: boolean
+                    notAfter:
+                      description: NotAfter is when it expires.
+                      format: date-time
+                      type: string
+                    source:
+                      description: Source is the Secret that it came from.
+                      type: string
+                    subject:
+                      description: Subject is the certificate's distinguished name.
+                      type: string
+                  required:
+                  - notAfter
+                  - source
+                  - subject
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               conditions:
                 description: Conditions are Ready, Reconciling and Stalled.
                 items:
@@ -235,6 +266,15 @@ spec:
                 maxItems: 50
                 type: array
                 x-kubernetes-list-type: atomic
+              stateful:
+                description: Stateful is true if the service keeps data of its own
+                  across restarts.
+                type: boolean
+              systemRoots:
+                description: SystemRoots counts the system's roots that the Default
+                  SSL Context Service trusts.
+                format: int32
+                type: integer
               usedBy:
                 description: UsedBy names the first FlowDefinitions, in alphabetical
                   order, that use the object.

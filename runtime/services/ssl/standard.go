@@ -21,7 +21,7 @@ var StandardSSLContextService = &component.Definition{
 			Description: "The file that holds the private key and its certificate chain."},
 		{Name: "Keystore Password", Sensitive: true, Description: "The keystore's password, which may be empty."},
 		{Name: "Key Password", Aliases: []string{"key-password"}, Sensitive: true,
-			Description: "The private key's password in a JKS keystore, if it is not the store's."},
+			Description: "The private key's password in a JKS or PEM keystore, if it is not the store's."},
 		{Name: "Keystore Type", Choices: storeTypes, Description: "The keystore's format. Its content has the last word."},
 		{Name: "Truststore Filename", Expressions: component.Environment, Resource: component.File,
 			Description: "The file that holds the authorities to trust. Without it, the system's are trusted."},
@@ -47,6 +47,9 @@ func newStandard(c *component.Config) (any, error) {
 			data, err := read(keystore)
 			if err != nil {
 				return m, in("Keystore Filename", keystore, err)
+			}
+			if string(data) == trust.NoIdentity {
+				continue
 			}
 			identity, err := trust.Identity(data, password, keyPassword)
 			if err != nil {

@@ -14,6 +14,10 @@ $export -passout pass:secret -out key-aes.p12
 $export -passout pass:secret -legacy -out key-rc2.p12
 $export -passout pass: -out key-empty.p12
 openssl pkcs12 -export -nokeys -in ca.pem -passout pass:secret -out unmarked.p12
+openssl pkcs12 -export -nokeys -in ca.pem -certfile leaf.pem -legacy -passout pass: -out unmarked-rc2.p12
+openssl pkcs8 -topk8 -in key.pem -passout pass:secret -out key-aes.pem
+openssl pkcs8 -topk8 -in key.pem -v2 des3 -passout pass:secret -out key-des.pem
+openssl ec -in key.pem -aes128 -passout pass:secret -out key-traditional.pem
 
 import="keytool -importcert -noprompt -alias ca -file ca.pem -storepass secret"
 $import -storetype JKS -keystore trust.jks
