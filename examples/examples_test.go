@@ -3,6 +3,8 @@ package examples_test
 
 import (
 	"os"
+	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -16,6 +18,10 @@ func TestMain(m *testing.M) {
 }
 
 func TestExamples(t *testing.T) {
+	helm, err := exec.Command("../hack/tool", "helm").Output()
+	if err != nil {
+		t.Fatalf("hack/tool helm: %v", err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
@@ -24,6 +30,7 @@ func TestExamples(t *testing.T) {
 			if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
 				env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+assets)
 			}
+			env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+strings.TrimSpace(string(helm)))
 			dir, err := os.Getwd()
 			env.Setenv("EXAMPLES", dir)
 			return err
