@@ -15,6 +15,8 @@ import (
 	"millrace.dev/millrace/runtime/processors/records"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
+	"millrace.dev/millrace/runtime/services/csv"
+	jsonrecords "millrace.dev/millrace/runtime/services/json"
 	"millrace.dev/millrace/runtime/services/registry"
 	"millrace.dev/millrace/runtime/services/ssl"
 )
@@ -33,6 +35,10 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		ssl.PEMEncodedSSLContextProvider,
 		generate.GenerateFlowFile,
 		merge.MergeContent,
+		jsonrecords.TreeReader,
+		jsonrecords.Writer,
+		csv.Reader,
+		csv.Writer,
 		registry.AvroSchemaRegistry,
 		records.ConvertRecord,
 		text.ExtractText,

@@ -119,15 +119,25 @@ func fitsInteger(n int64, kind Kind) bool {
 	return n<<shift>>shift == n
 }
 
-// parseNumber reads text as a kind of number. Digits that the kind is sure to
-// hold are kept as they are.
+// NumberAs keeps text as a kind of number without parsing it. It reports false
+// unless text is in JSON's syntax and the kind is sure to hold its digits.
+func NumberAs(text string, kind Kind) (Value, bool) {
+	n, ok := scanNumeral(text)
+	switch digits := n.whole + n.fraction; kind {
+	case Decimal:
+	case Double:
+		ok = ok && !n.exponent && digits <= doubleDigits
+	case Float:
+		ok = ok && !n.exponent && digits <= floatDigits
+	default:
+		ok = ok && n.integer() && (kind == Int && digits <= intDigits || kind == Long && digits <= longDigits || kind == BigInt)
+	}
+	return textValue(kind, text), ok
+}
+
 func parseNumber(text string, kind Kind) (Value, bool) {
-	if n, ok := scanNumeral(text); ok && (kind == Decimal || !n.exponent) {
-		digits := n.whole + n.fraction
-		if kind == Decimal || kind == Double && digits <= doubleDigits || kind == Float && digits <= floatDigits ||
-			n.integer() && (kind == Int && digits <= intDigits || kind == Long && digits <= longDigits || kind == BigInt) {
-			return textValue(kind, text), true
-		}
+	if v, ok := NumberAs(text, kind); ok {
+		return v, true
 	}
 	switch text = java.Trim(text); kind {
 	case Float:
@@ -200,13 +210,17 @@ func toTemporal(v Value, kind Kind, pattern *java.DatePattern) (Value, bool) {
 }
 
 // sinceEpoch reads a number as NiFi does: a timestamp with a fraction is in
-// seconds, one too large for the year 9999 in microseconds, and all else in milliseconds.
+// seconds, and all else is in milliseconds. What would then be past the year
+// 9999 is in the next smaller unit.
 func sinceEpoch(v Value, kind Kind) time.Time {
 	const lastMilli = 253_402_300_799_999
 	switch n := v.Int64(); {
-	case kind == Timestamp && !v.kind.IsInteger():
+	case kind == Timestamp && !v.kind.IsInteger() && max(n, -n) <= lastMilli/1000:
 		nanos, _ := v.Unscaled(9)
 		return time.Unix(n, nanos.Int64()-n*int64(time.Second))
+	case !v.kind.IsInteger():
+		nanos, _ := v.Unscaled(6)
+		return time.UnixMilli(n).Add(time.Duration(nanos.Int64() - n*int64(time.Millisecond)))
 	case kind == Timestamp && n > lastMilli:
 		return time.UnixMicro(n)
 	default:

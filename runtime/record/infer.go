@@ -318,3 +318,14 @@ func TypeOf(v Value) *Type {
 		return Of(v.kind)
 	}
 }
+
+// Expected returns the name that [Shape.Field] would find fastest, if there is one.
+func (s *Shape) Expected() (string, bool) {
+	if len(s.names) == 0 {
+		return "", false
+	}
+	if s.next == len(s.names) {
+		s.next = 0
+	}
+	return s.names[s.next], true
+}

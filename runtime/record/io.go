@@ -70,7 +70,11 @@ func NewIO(c *component.Config) IO {
 
 // Open returns a reader of f, which the caller closes.
 func (p IO) Open(ctx context.Context, f *component.FlowFile) (Reader, error) {
-	return p.Reader.NewReader(ctx, f, ReadOptions{})
+	reader, err := p.Reader.NewReader(ctx, f, ReadOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return ReadAhead(reader, f.Content.Size()), nil
 }
 
 // Create starts content for records of f that have the schema read, in the

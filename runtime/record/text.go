@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -125,7 +126,7 @@ func (f *Formats) For(kind Kind) *java.DatePattern {
 }
 
 // Append appends v as a text format writes it: a temporal value by its pattern
-// or as milliseconds, and any other as
+// or as milliseconds, with any finer part as a fraction, and any other as
 // [Value.Text].
 func (f *Formats) Append(dst []byte, v Value) []byte {
 	if !v.kind.IsTemporal() {
@@ -135,5 +136,9 @@ func (f *Formats) Append(dst []byte, v Value) []byte {
 	if pattern := f.For(v.kind); pattern != nil {
 		return pattern.Append(dst, t)
 	}
-	return strconv.AppendInt(dst, t.UnixMilli(), 10)
+	if t.Nanosecond()%1e6 == 0 {
+		return strconv.AppendInt(dst, t.UnixMilli(), 10)
+	}
+	nanos := new(big.Int).Mul(big.NewInt(t.Unix()), big.NewInt(1e9))
+	return append(dst, strings.TrimRight(DecimalValue(nanos.Add(nanos, big.NewInt(int64(t.Nanosecond()))), 6).text(), "0")...)
 }

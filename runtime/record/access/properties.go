@@ -35,7 +35,7 @@ const (
 // InferChoice is the access strategy of formats that can infer a schema.
 var InferChoice = choice(Infer, "Infer Schema", "Finds the schema by going over the content once before reading it.")
 
-// Ignored lists the keys of schema caches. Millrace remembers inferred schemas by itself.
+// Ignored lists the keys of schema caches, which only spare NiFi an inference pass.
 var Ignored = []string{"Schema Cache", "schema-cache", "Schema Inference Cache", "schema-inference-cache"}
 
 func choice(value, display, description string) component.Choice {

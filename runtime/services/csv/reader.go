@@ -1,0 +1,278 @@
+package csv
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/java"
+	"millrace.dev/millrace/runtime/record"
+	"millrace.dev/millrace/runtime/record/access"
+	"millrace.dev/millrace/runtime/record/window"
+)
+
+// Reader reads delimited text as records.
+var Reader = &component.Definition{
+	Type: "org.apache.nifi.csv.CSVReader",
+	Summary: "Reads each row of delimited text as a record. With a header, it also copes with a title above that, " +
+		"and with semicolons, tabs or bars where it expects commas.",
+	Properties: slices.Concat(
+		access.Reading(access.Infer, access.InferChoice, component.Choice{
+			Value: "csv-header-derived", Aliases: []string{"Use String Fields From Header"}, Description: "Makes a string field of each column of the header.",
+		}),
+		record.FormatProperties(),
+		dialectProperties(),
+		[]component.Property{
+			flag("Treat First Line as Header", "false", "Whether the first row names the columns. It always does if the schema comes from the content.", "Skip Header Line"),
+			flag("Ignore CSV Header Column Names", "false", "Whether to match columns to the schema by position, even though there is a header.", "ignore-csv-header"),
+		},
+		ifCustom(flag("Allow Duplicate Header Names", "true", "Whether a repeated name gets a number, as in total_2, rather than failing.", "csvutils-allow-duplicate-header-names")),
+	),
+	Ignored:  append([]string{"CSV Parser", "csv-reader-csv-parser", "Trim Double Quote", "Trim double quote"}, access.Ignored...),
+	Check:    access.Check,
+	Provides: component.Interfaces[record.ReaderFactory](),
+	NewService: func(c *component.Config) (any, error) {
+		return &readerFactory{
+			source: access.NewSource(c), formats: record.NewFormats(c), dialect: dialectOf(c),
+			charset:   component.Parsed(c, "Character Set", java.Charset),
+			hasHeader: c.Bool("Treat First Line as Header"), byPosition: c.Bool("Ignore CSV Header Column Names"),
+			allowRepeats: c.Bool("Allow Duplicate Header Names"),
+		}, nil
+	},
+}
+
+type readerFactory struct {
+	source                              *access.Source
+	formats                             *record.Formats
+	dialect                             func(*component.FlowFile) (dialect, error)
+	charset                             encoding.Encoding
+	hasHeader, byPosition, allowRepeats bool
+}
+
+func (p *readerFactory) NewReader(ctx context.Context, f *component.FlowFile, options record.ReadOptions) (record.Reader, error) {
+	schema, content, err := p.source.Schema(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	d, err := p.dialect(f)
+	if err != nil {
+		return nil, err
+	}
+	r, err := p.open(content, d, schema)
+	if err != nil {
+		return nil, err
+	}
+	r.options, r.options.Lenient = options, options.Lenient || options.Uncoerced
+	switch {
+	case schema != nil:
+	case p.source.Strategy == access.Infer:
+		if schema, err = p.infer(content, d, r); err != nil {
+			return nil, err
+		}
+	default:
+		schema = record.StringSchema(r.names...)
+	}
+	return r, r.bind(schema)
+}
+
+// open returns a reader that is past any header. schema is nil if it is to come from the content.
+func (p *readerFactory) open(content component.Content, d dialect, schema *record.Schema) (*reader, error) {
+	in, err := window.Open(content, p.charset)
+	if err != nil {
+		return nil, fmt.Errorf("%w; check the reader's Character Set", err)
+	}
+	r := &reader{formats: p.formats, headed: schema == nil || p.hasHeader && !p.byPosition, inferred: schema == nil && p.source.Strategy == access.Infer}
+	if schema == nil || p.hasHeader {
+		if r.scanner, err = findHeader(in, d, schema); err == nil {
+			r.names, err = r.header(p.allowRepeats || !r.headed)
+		}
+	} else {
+		d, _ = sniff(in, d, 0, schema, func(columns int) bool { return columns == len(schema.Fields) })
+		r.scanner = newScanner(in, d)
+	}
+	if !r.headed {
+		r.names = schema.Names()
+	}
+	return r, err
+}
+
+// infer goes over the rows that r is about to read.
+func (p *readerFactory) infer(content component.Content, d dialect, r *reader) (*record.Schema, error) {
+	var shape *record.Shape
+	if !r.in.Recoded && !d.controls && !d.blankRows {
+		body := r.in.Offset + int64(r.end)
+		afterLine := func(text string) int { return strings.IndexByte(text, '\n') }
+		shape = window.Infer(content.Slice(body, content.Size()-body), afterLine, func(part window.Part, shape *record.Shape) error {
+			in, err := window.Open(part.Content, unicode.UTF8)
+			if err != nil {
+				return err
+			}
+			return (&reader{scanner: newScanner(in, r.dialect), formats: r.formats, names: r.names, headed: true, inferred: true}).survey(shape)
+		})
+	}
+	if shape != nil {
+		return shape.Schema(), nil
+	}
+	shape = &record.Shape{}
+	if r.in.Last {
+		again, scan := *r, *r.scanner
+		again.scanner = &scan
+		err := again.survey(shape)
+		return shape.Schema(), err
+	}
+	again, err := p.open(content, d, nil)
+	if err == nil {
+		err = again.survey(shape)
+	}
+	return shape.Schema(), err
+}
+
+type reader struct {
+	*scanner
+	formats *record.Formats
+	options record.ReadOptions
+	// names are those of the columns, which come from a header if headed.
+	names            []string
+	headed, inferred bool
+	// extended, if any, is schema with the unknown columns that are kept.
+	schema, extended *record.Schema
+	// columns holds the field of each column, or -1, and required those that need a value.
+	columns, required []int
+	// owed counts the nulls still to be given for blank lines before the current row.
+	owed   int
+	held   bool
+	record record.Record
+}
+
+func (r *reader) survey(shape *record.Shape) error {
+	r.in.Transient = true
+	columns := make([]*record.Shape, len(r.names))
+	for i, name := range r.names {
+		columns[i] = shape.Field(name)
+	}
+	for {
+		if err := r.nextRow(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i, column := range columns {
+			cell := r.cells[i]
+			if !r.trim {
+				cell = java.Trim(cell)
+			}
+			column.AddText(cell, r.formats)
+		}
+	}
+}
+
+func (r *reader) bind(schema *record.Schema) error {
+	r.schema, r.columns = schema, make([]int, len(r.names))
+	for i, name := range r.names {
+		if r.columns[i] = schema.Index(name); r.columns[i] < 0 && r.options.KeepUnknown {
+			r.columns[i] = len(r.shape().Fields)
+			r.extended = r.shape().With(r.columns[i], record.Field{Name: name, Type: record.Of(record.String)})
+		}
+	}
+	if len(r.names) > 0 && len(schema.Fields) > 0 && slices.Max(r.columns) < 0 && !r.options.Lenient {
+		return r.errorf("the header, which starts with %s, names none of the schema's fields; "+
+			"check the Value Separator, or set Ignore CSV Header Column Names", java.Excerpt(r.names[0]))
+	}
+	for i, field := range schema.Fields {
+		if field.Required && field.Default.IsNull() && !r.options.Lenient {
+			r.required = append(r.required, i)
+		}
+	}
+	return nil
+}
+
+// shape returns the schema that records start with.
+func (r *reader) shape() *record.Schema { return cmp.Or(r.extended, r.schema) }
+
+// nextRow moves to the next row, and makes sure that none of it would be lost or misplaced.
+func (r *reader) nextRow() error {
+	if err := r.next(); err != nil {
+		return err
+	}
+	switch extra := r.cells[min(len(r.names), len(r.cells)):]; {
+	case r.skipped > 0 && r.blankRows && r.inferred && len(r.names) > 1:
+		return r.errorf("a blank line comes before this one, which this CSV Format does not allow; the custom format skips it")
+	case len(r.cells) < len(r.names) && r.inferred,
+		len(extra) > 0 && r.headed && (r.inferred || !r.options.KeepUnknown) && (row{cells: extra}).filled() > 0:
+		return r.errorf("the row has %d values and the header has %d; look for a separator that is not quoted, or a title above the header",
+			len(r.cells), len(r.names))
+	default:
+		return nil
+	}
+}
+
+func (r *reader) Schema() *record.Schema { return r.schema }
+
+func (r *reader) Close() {}
+
+func (r *reader) Read() (*record.Record, error) {
+	if !r.held {
+		if err := r.nextRow(); err != nil {
+			return nil, err
+		}
+		if r.blankRows && len(r.names) == 1 {
+			r.owed = r.skipped
+		}
+	}
+	values := r.record.Reset(r.shape())
+	if r.held = r.owed > 0; r.held {
+		r.owed--
+	} else if err := r.fill(values); err != nil {
+		return nil, err
+	}
+	for _, i := range r.required {
+		if values[i].IsNull() {
+			return nil, r.errorf("field %q has no value, and the schema requires one", r.schema.Fields[i].Name)
+		}
+	}
+	for i := len(r.names); r.options.KeepUnknown && i < len(r.cells); i++ {
+		r.record.Set("unknown_field_index_"+strconv.Itoa(i), record.StringValue(r.cells[i]))
+	}
+	return &r.record, nil
+}
+
+func (r *reader) fill(values []record.Value) error {
+	fields := r.shape().Fields
+	for i, cell := range r.cells[:min(len(r.cells), len(r.columns))] {
+		at := r.columns[i]
+		if at < 0 {
+			continue
+		}
+		switch field := &fields[at]; {
+		case cell == "" && field.Default.IsNull():
+			values[at] = record.NullValue()
+		case cell == "":
+			values[at] = field.Default
+		case field.Type.Kind == record.String:
+			values[at] = record.StringValue(cell)
+		default:
+			v, err := record.ParseText(cell, field.Type, r.formats)
+			if err == nil && !r.trim && field.Type.Kind.IsInteger() && cell != java.Trim(cell) {
+				err = fmt.Errorf("%s has space around it; set Trim Fields", java.Excerpt(cell))
+			}
+			if err != nil && java.Trim(cell) == "" {
+				v = record.NullValue()
+			} else if err != nil && r.options.Lenient {
+				v = record.StringValue(cell)
+			} else if err != nil {
+				return r.errorf("%w", record.FieldError(field.Name, err))
+			}
+			values[at] = v
+		}
+	}
+	return nil
+}
