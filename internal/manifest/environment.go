@@ -190,7 +190,7 @@ func (r *Resolution) hadoop(c *Compiled) (files []flow.HadoopFile) {
 			}
 			for _, key := range sortedKeys(in.entries) {
 				name := key
-				for n := 2; nameTaken(c.Files, name); n++ {
+				for n := 2; nameTaken(c.Files, name) || n == 2 && !validKey(key); n++ {
 					name = fileName(v1alpha1.ValueRef{Kind: "hadoop", Name: fmt.Sprint(n), Key: key})
 				}
 				c.Files[name] = in.entries[key]
@@ -206,5 +206,5 @@ func (r *Resolution) hadoop(c *Compiled) (files []flow.HadoopFile) {
 
 func nameTaken(files map[string][]byte, name string) bool {
 	_, taken := files[name]
-	return taken || !validKey(name) || slices.Contains([]string{trust.PEMFile, trust.PKCS12File, trust.KeystoreFile, trust.IndexFile}, name)
+	return taken || slices.Contains([]string{trust.PEMFile, trust.PKCS12File, trust.KeystoreFile, trust.IndexFile}, name)
 }

@@ -64,6 +64,7 @@ func TestEachWayOfAskingBindsToTheDefaultService(t *testing.T) {
 		"external":   external("Default NiFi SSL Context Service"),
 		"short name": external("Default SSL Context Service"),
 		"DataFlow":   inline("/home/nifi/additional/secret/ssl_keystore/ssl-keystore.jks", "/home/nifi/additional/secret/ssl_truststore/ssl-truststore.jks"),
+		"designer":   inline("#{Default SSL Context Keystore}", "#{Default SSL Context Truststore}"),
 		"Data Hub":   inline("", "/hadoopfs/fs1/working-dir/cm-auto-global_truststore.jks"),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -139,7 +140,7 @@ func (c *compiler) deferToDefaultSSL(u *unit) {
 	var clouderas, others []string
 	for _, key := range []string{"Keystore Filename", "Truststore Filename"} {
 		switch value, set := u.settings.Properties[key]; {
-		case strings.HasPrefix(value.Text, "/home/nifi/additional/secret/ssl_") || strings.HasPrefix(path.Base(value.Text), "cm-auto-"):
+		case isClouderaStore(value.Text, u.origins[key].uses):
 			clouderas = append(clouderas, key)
 		case set:
 			others = append(others, key)
@@ -153,8 +154,18 @@ func (c *compiler) deferToDefaultSSL(u *unit) {
 	case len(found) > 0:
 		u.standsFor = found[0]
 	default:
+		// This is an export, which keeps just enough to be bound when it is deployed.
 		u.problems, u.broken = nil, false
+		maps.DeleteFunc(u.origins, func(key string, _ origin) bool { return !slices.Contains(clouderas, key) })
+		maps.DeleteFunc(u.settings.Properties, func(key string, _ component.Value) bool { return !slices.Contains(clouderas, key) })
 	}
+}
+
+// isClouderaStore knows the paths of DataFlow and of Data Hub, and the
+// parameters that Cloudera's flow designer fills in by itself.
+func isClouderaStore(file string, uses []parameter) bool {
+	return strings.HasPrefix(file, "/home/nifi/additional/secret/ssl_") || strings.HasPrefix(path.Base(file), "cm-auto-") ||
+		len(uses) == 1 && strings.HasPrefix(uses[0].name, "Default SSL Context ") && (uses[0].lack != "" || uses[0].valueless)
 }
 
 // actual returns the service that a reference to target leads to.

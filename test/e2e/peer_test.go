@@ -26,18 +26,10 @@ type peer struct {
 
 func startPeer(ns namespace, name string) peer {
 	ns.t.Helper()
-	ca, caKey := newCertificate(ns.t, &x509.Certificate{
-		Subject: pkix.Name{CommonName: "private CA"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
-	}, nil, nil)
-	cert, key := newCertificate(ns.t, &x509.Certificate{Subject: pkix.Name{CommonName: name}, DNSNames: []string{name}}, ca, caKey)
-	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
-	if err != nil {
-		ns.t.Fatal(err)
-	}
-	ns.secret(name+"-server", map[string][]byte{
-		"tls.crt": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw}),
-		"tls.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}),
-	})
+	p := peer{ns: ns, name: name}
+	var server []byte
+	p.ca, server = p.issue("private CA")
+	p.serve(server)
 	ns.apply(fmt.Sprintf(`
 apiVersion: v1
 kind: Pod
@@ -58,7 +50,34 @@ kind: Service
 metadata: {name: %[1]s}
 spec: {selector: {peer: %[1]s}, ports: [{port: 8443}]}`, name))
 	ns.wait("pod/"+name, "condition=Ready")
-	return peer{ns, name, ca}
+	return p
+}
+
+// issue returns a new authority, and a certificate and key from it for the peer to serve.
+func (p peer) issue(authority string) (ca *x509.Certificate, server []byte) {
+	t := p.ns.t
+	t.Helper()
+	ca, caKey := newCertificate(t, &x509.Certificate{
+		Subject: pkix.Name{CommonName: authority}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+	}, nil, nil)
+	cert, key := newCertificate(t, &x509.Certificate{
+		Subject: pkix.Name{CommonName: p.name}, DNSNames: []string{p.name, p.name + "." + p.ns.name},
+	}, ca, caKey)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ca, append(certificatePEM(cert), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})...)
+}
+
+// serve gives the peer another certificate and key, which take a while to reach it.
+func (p peer) serve(server []byte) {
+	p.ns.t.Helper()
+	p.ns.secret(p.name+"-server", map[string][]byte{"server.pem": server})
+}
+
+func certificatePEM(cert *x509.Certificate) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert.Raw})
 }
 
 // newCertificate completes a template and signs it, with its own key if there is no issuer.
@@ -88,7 +107,7 @@ func (p peer) url(command string) string {
 	return fmt.Sprintf("/api/v1/namespaces/%s/pods/%s:8080/proxy/%s", p.ns.name, p.name, command)
 }
 
-// do gives the peer a command that takes no argument: stop, refuse or accept.
+// do gives the peer a command that takes no argument: stop, refuse, accept or hangup.
 func (p peer) do(command string) {
 	p.ns.t.Helper()
 	kubectl(p.ns.t, "create", "--raw", p.url(command), "--filename", "-")

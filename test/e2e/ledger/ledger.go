@@ -27,6 +27,9 @@ type Ledger struct {
 	LastFailure string
 
 	Received []Request
+	// Abandoned counts the TLS handshakes that a client broke off, as it does on
+	// a certificate that it does not trust.
+	Abandoned int
 }
 
 // A Request is one that a flow made and the peer accepted.
@@ -34,4 +37,6 @@ type Request struct {
 	Path   string
 	Header http.Header
 	Body   string
+	// Issuer is the common name of the authority whose certificate the peer showed.
+	Issuer string
 }

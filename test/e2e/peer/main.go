@@ -8,14 +8,17 @@
 //	POST /stop          end the loads, and wait for their last requests
 //	POST /refuse        answer 503 on port 8443, so that data backs up in the flow
 //	POST /accept        answer 200 again
+//	POST /hangup        close each connection on port 8443 after one request
 //	GET  /ledger        the ledger.Ledger so far
 package main
 
 import (
+	"crypto/tls"
 	"encoding/json"
 	"io"
 	"log"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,12 +32,15 @@ import (
 const maxLoadTime = 10 * time.Minute
 
 type peer struct {
-	refusing atomic.Bool
-	stopping atomic.Bool
-	loads    sync.WaitGroup
+	refusing  atomic.Bool
+	hangingUp atomic.Bool
+	stopping  atomic.Bool
+	loads     sync.WaitGroup
 
 	mu     sync.Mutex
 	ledger ledger.Ledger
+	// issuer is that of the certificate that was shown last.
+	issuer string
 }
 
 func main() {
@@ -44,13 +50,46 @@ func main() {
 	control.HandleFunc("POST /stop", p.stop)
 	control.HandleFunc("POST /refuse", func(http.ResponseWriter, *http.Request) { p.refusing.Store(true) })
 	control.HandleFunc("POST /accept", func(http.ResponseWriter, *http.Request) { p.refusing.Store(false) })
+	control.HandleFunc("POST /hangup", func(http.ResponseWriter, *http.Request) { p.hangingUp.Store(true) })
 	control.HandleFunc("GET /ledger", p.report)
 
 	go func() { log.Fatal(http.ListenAndServe(":8080", control)) }()
-	log.Fatal(http.ListenAndServeTLS(":8443", "/tls/tls.crt", "/tls/tls.key", http.HandlerFunc(p.receive)))
+	server := &http.Server{
+		Addr: ":8443", Handler: http.HandlerFunc(p.receive), ErrorLog: log.New(&p, "", 0),
+		TLSConfig: &tls.Config{GetCertificate: p.certificate, SessionTicketsDisabled: true},
+	}
+	log.Fatal(server.ListenAndServeTLS("", ""))
+}
+
+// certificate reads the file for each handshake, so that a test can replace it.
+func (p *peer) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	both, err := os.ReadFile("/tls/server.pem")
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := tls.X509KeyPair(both, both)
+	if err == nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.issuer = certificate.Leaf.Issuer.CommonName
+	}
+	return &certificate, err
+}
+
+// Write takes the server's log, which alone tells of a failed handshake.
+func (p *peer) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), "remote error: tls:") {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.ledger.Abandoned++
+	}
+	return os.Stderr.Write(line)
 }
 
 func (p *peer) receive(w http.ResponseWriter, r *http.Request) {
+	if p.hangingUp.Load() {
+		w.Header().Set("Connection", "close")
+	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil || p.refusing.Load() {
 		w.WriteHeader(http.StatusServiceUnavailable)
@@ -58,7 +97,7 @@ func (p *peer) receive(w http.ResponseWriter, r *http.Request) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.ledger.Received = append(p.ledger.Received, ledger.Request{Path: r.URL.Path, Header: r.Header, Body: string(body)})
+	p.ledger.Received = append(p.ledger.Received, ledger.Request{Path: r.URL.Path, Header: r.Header, Body: string(body), Issuer: p.issuer})
 }
 
 func (p *peer) report(w http.ResponseWriter, _ *http.Request) {
