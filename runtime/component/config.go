@@ -43,6 +43,8 @@ type Host struct {
 	HasInput bool
 	// Inlet gives sessions for state alone: to a service, and to a processor as it starts or stops.
 	Inlet Inlet
+	// Peers reaches the flow's other workers. It is nil outside a cluster.
+	Peers Peers
 	// FindService returns a service of the flow by its identifier or name.
 	// Components use [Service] and [Lookup] instead.
 	FindService func(idOrName string) (any, error)

@@ -20,7 +20,9 @@ func (e *Engine) build(plan *flow.Plan) error {
 		if err := i.define(); err != nil {
 			return err
 		}
-		i.Inlet = newNode(i, flow.Node{})
+		inlet := newNode(i, flow.Node{})
+		inlet.replicate()
+		i.Inlet = inlet
 		e.services = append(e.services, i)
 	}
 
@@ -39,6 +41,15 @@ func (e *Engine) build(plan *flow.Plan) error {
 		}
 		e.connections = append(e.connections, e.connect(planned, from, to))
 	}
+	stored := e.Store.Queues()
+	for _, c := range e.connections {
+		e.balance(c, stored)
+	}
+	for _, n := range e.nodes {
+		n.elected = n.needsElection()
+		n.replicate()
+	}
+	e.fitValves(plan.Groups)
 	return nil
 }
 
@@ -67,7 +78,7 @@ func (n *node) prepare(zone *time.Location) (err error) {
 }
 
 func (e *Engine) connect(planned flow.Connection, from, to *node) *connection {
-	c := &connection{Connection: planned, from: from, to: to, queue: e.Store.Queue(planned.ID)}
+	c := &connection{Connection: planned, from: from, to: to, queue: e.Store.Queue(planned.ID), faults: reporter{log: e.Log}}
 	if len(planned.Prioritizers) > 0 {
 		c.queue.Prioritize(prioritize(planned.Prioritizers))
 	}

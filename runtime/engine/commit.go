@@ -65,6 +65,7 @@ func (s *session) commit() error {
 	if err := s.store(); err != nil {
 		return err
 	}
+	s.shareChanges()
 	s.dismiss()
 	return nil
 }
@@ -190,7 +191,7 @@ func (s *session) deliver(o *output, now int64) {
 				s.penalize(e, o.origin.entry, now)
 			}
 		}
-		s.tx.Add(c.queue, e)
+		s.tx.Add(c.destination(&e.FlowFile), e)
 	}
 }
 
@@ -205,9 +206,10 @@ func (s *session) store() error {
 		n.engine.moves.Add(1)
 	}
 	for _, c := range n.out {
-		if c.queue.Len() > 0 {
-			signal(c.to.wake)
-		}
+		c.arrived()
+	}
+	for _, v := range n.within {
+		v.wake()
 	}
 	return nil
 }

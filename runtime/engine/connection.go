@@ -13,13 +13,35 @@ type connection struct {
 	flow.Connection
 	from, to *node
 	queue    *store.Queue
+	// balancer is nil if every FlowFile stays on this worker.
+	balancer *balancer
+	faults   reporter
 }
 
 // full reports back pressure. A loop back to the same node never exerts any, or
 // the node could not work it off.
 func (c *connection) full() bool {
-	return c.from != c.to &&
-		(c.MaxCount > 0 && c.queue.Len() >= c.MaxCount || c.MaxBytes > 0 && c.queue.Bytes() >= c.MaxBytes)
+	count, bytes := c.queue.Len(), c.queue.Bytes()
+	for _, o := range c.outboxes() {
+		count, bytes = count+o.queue.Len(), bytes+o.queue.Bytes()
+	}
+	return c.from != c.to && c.exceeds(count, bytes)
+}
+
+func (c *connection) exceeds(count, bytes int64) bool {
+	return c.MaxCount > 0 && count >= c.MaxCount || c.MaxBytes > 0 && bytes >= c.MaxBytes
+}
+
+// arrived wakes whoever takes what is waiting.
+func (c *connection) arrived() {
+	if c.queue.Len() > 0 {
+		signal(c.to.wake)
+	}
+	for _, o := range c.outboxes() {
+		if o.queue.Len() > 0 {
+			signal(o.wake)
+		}
+	}
 }
 
 func (c *connection) expired(e *store.Entry, now int64) bool {

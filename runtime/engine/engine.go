@@ -5,6 +5,10 @@
 // sleeps until a FlowFile arrives, room appears downstream or its schedule comes
 // round, and then handles a batch in one session. Only the edges of the flow
 // wait for the disk: a source before it acknowledges, and a sink within itself.
+//
+// Given a [Cluster], the engine is one of several workers: it runs primary-only
+// sources term by term, replicates cluster state, and sends the FlowFiles of
+// load-balanced connections. [Engine.Drain] begins its orderly departure.
 package engine
 
 import (
@@ -31,6 +35,10 @@ type Options struct {
 	// Dir holds the components' own directories.
 	Dir string
 	Log *slog.Logger
+	// Cluster is nil for an engine that runs alone.
+	Cluster Cluster
+	// Closed keeps new data out, from sources and other workers, until [Engine.Admit].
+	Closed bool
 }
 
 // An Engine runs one plan, once: Start, then Run or RunUntilIdle, then Stop.
@@ -48,6 +56,20 @@ type Engine struct {
 	// failed ends, with a cause, when the engine cannot go on.
 	failed context.Context
 	fail   context.CancelCauseFunc
+
+	// primaryState is the cluster state of the primary-only sources, and workerState the rest.
+	primaryState, workerState *replicaSet
+	// admission ends when data may come in, and present when Stop is called.
+	admission, present phase
+	// feeding counts the goroutines that may yet bring data from a source.
+	feeding  atomic.Int32
+	draining atomic.Bool
+	// dispose is set once the queues are being handed off or dropped.
+	dispose atomic.Pointer[func(*store.Queue, []*store.Entry) error]
+	// departure holds the goroutines that drain and hand off.
+	departure sync.WaitGroup
+	// intake is held, shared, while a batch from another worker is being stored.
+	intake sync.RWMutex
 
 	mu      sync.Mutex
 	started []*instance
@@ -78,10 +100,15 @@ func New(plan *flow.Plan, options Options) (*Engine, error) {
 	e := &Engine{Options: options, mask: newMask(plan), listening: newPhase(), scheduling: newPhase(), working: newPhase()}
 	e.failed, e.fail = context.WithCancelCause(context.Background())
 	e.Log = slog.New(maskingHandler{options.Log.Handler(), e.mask})
+	e.primaryState, e.workerState = e.newReplicaSet(true), e.newReplicaSet(false)
+	if e.admission, e.present = newPhase(), newPhase(); !e.Closed {
+		e.Admit()
+	}
+	e.feeding.Add(1) // until launch has counted the sources
 	if err := e.build(plan); err != nil {
 		return nil, err
 	}
-	return e, nil
+	return e, e.rememberNames()
 }
 
 // Start starts the services and processors, and opens the listeners. It fails
@@ -100,8 +127,8 @@ func (e *Engine) Start(ctx context.Context) error {
 		return e.masked(err)
 	}
 	for _, n := range e.nodes {
-		if n.definition != nil && n.definition.NewListener != nil {
-			e.listeners.Go(n.listen)
+		if n.definition != nil && n.definition.NewListener != nil && !n.elected {
+			e.listeners.Go(e.feed(func() { n.listen(e.listening) }))
 		}
 	}
 	e.reportUnconnected()
@@ -129,20 +156,39 @@ func (e *Engine) err() error {
 func (e *Engine) launch() {
 	for _, i := range e.instances() {
 		if !i.isReady() {
-			e.tasks.Go(i.keepStarting)
+			e.tasks.Go(func() { i.keepTrying(e.scheduling, i.start) })
 		}
 	}
 	for _, n := range e.nodes {
 		for range n.concurrency() {
-			e.tasks.Go(n.runTask)
+			switch {
+			case n.elected:
+			case n.isSource():
+				e.tasks.Go(e.feed(func() { n.runTask(e.listening, e.working) }))
+			default:
+				e.tasks.Go(func() { n.runTask(e.scheduling, e.working) })
+			}
 		}
 	}
+	if slices.ContainsFunc(e.nodes, func(n *node) bool { return n.elected }) {
+		e.tasks.Go(e.feed(e.campaign))
+	}
+	for _, c := range e.connections {
+		if c.balancer != nil {
+			e.tasks.Go(c.keepBalancing)
+		}
+	}
+	e.tasks.Go(func() {
+		e.workerState.keepPushing(e.scheduling)
+		e.workerState.pushOrReport(e.working)
+	})
+	e.feeding.Add(-1)
 	e.tasks.Go(e.keepSweeping)
 }
 
 // Ready reports whether the flow is accepting data on all its listeners.
 func (e *Engine) Ready() bool {
-	return e.listening.Err() == nil && !slices.ContainsFunc(e.nodes, func(n *node) bool {
+	return e.listening.Err() == nil && e.isAdmitted() && !e.draining.Load() && !slices.ContainsFunc(e.nodes, func(n *node) bool {
 		return n.definition != nil && n.definition.NewListener != nil && !n.isReady()
 	})
 }
@@ -152,10 +198,11 @@ func (e *Engine) Ready() bool {
 func (e *Engine) Stop(ctx context.Context) error {
 	defer context.AfterFunc(ctx, e.working.end)()
 	defer e.working.end()
+	e.present.end()
 	e.listening.end()
 	finished := waitFor(ctx, &e.listeners)
 	e.scheduling.end()
-	if !waitFor(ctx, &e.tasks) || !finished {
+	if !waitFor(ctx, &e.tasks) || !finished || !waitFor(ctx, &e.departure) {
 		return errors.New("a processor did not stop when interrupted; its FlowFiles will be replayed")
 	}
 
@@ -207,10 +254,10 @@ func (e *Engine) instances() (all []*instance) {
 }
 
 func (e *Engine) reportUnconnected() {
-	for _, q := range e.Store.Queues() {
-		if q.Len() > 0 && !slices.ContainsFunc(e.connections, func(c *connection) bool { return c.queue == q }) {
+	for _, b := range e.Backlogs() {
+		if b.Removed {
 			e.Log.Warn("FlowFiles are queued in a connection that the flow no longer has; they are kept until it is put back",
-				"connection", q.ID(), "flowFiles", q.Len())
+				"connection", b.Name, "flowFiles", b.FlowFiles)
 		}
 	}
 }

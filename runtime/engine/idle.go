@@ -54,6 +54,9 @@ func (n *node) hasWork(now int64) bool {
 	if at := n.wakeAt.Load(); at != 0 && at <= now || n.flushing.Load() {
 		return true
 	}
+	if n.valve != nil && !n.valve.isOpen(n) || n.isSource() && n.engine.sourcesStopped() {
+		return false
+	}
 	if n.isSource() && !n.isSpent() && !n.engine.Store.Full() {
 		return true
 	}
@@ -103,10 +106,15 @@ func (e *Engine) flushOne() bool {
 
 func (t *task) flush(ctx context.Context, s *session) error {
 	defer t.flushing.Store(false)
-	if holder, ok := t.value.(component.Holder); ok {
-		return holder.Flush(ctx, s)
+	holder, ok := t.value.(component.Holder)
+	if !ok {
+		return nil
 	}
-	return nil
+	err := holder.Flush(ctx, s)
+	if err == nil && t.engine.draining.Load() && slices.ContainsFunc(s.outputs, func(o output) bool { return o.route == t.failure }) {
+		return errIncomplete
+	}
+	return err
 }
 
 // unfinished returns why a run until idle could not do all its work, or nil.

@@ -8,13 +8,13 @@ import (
 	"millrace.dev/millrace/runtime/component"
 )
 
-func (n *node) listen() {
+func (n *node) listen(stop context.Context) {
 	e := n.engine
-	if !n.await(e.listening) {
+	if !n.await(stop) || !e.awaitAdmission() {
 		return
 	}
-	err := guard(func() error { return n.value.(component.Listener).Listen(e.listening, n) })
-	if err != nil && e.listening.Err() == nil {
+	err := guard(func() error { return n.value.(component.Listener).Listen(stop, n) })
+	if err != nil && stop.Err() == nil {
 		e.fail(fmt.Errorf("%s: %w", n, err))
 	}
 }

@@ -31,6 +31,8 @@ type instance struct {
 	// definition is nil for a funnel, a port and a disabled processor.
 	definition *component.Definition
 	onDemand   bool
+	// elected marks a source that runs only while this worker is the primary.
+	elected bool
 	// verify lets a node check the settings against the flow around it.
 	verify func(*component.Config) error
 
@@ -46,7 +48,7 @@ func (e *Engine) newInstance(planned flow.Component) *instance {
 	log := e.Log.With("component", planned.Name)
 	return &instance{
 		Host: component.Host{
-			ID: planned.ID, Log: log, FindService: e.findService,
+			ID: planned.ID, Log: log, FindService: e.findService, Peers: e.Cluster,
 			Dir: filepath.Join(e.Dir, "components", url.QueryEscape(planned.ID)),
 		},
 		engine: e, planned: planned, ready: make(chan struct{}),
@@ -101,6 +103,9 @@ func (i *instance) start(ctx context.Context) error {
 	if i.lastErr = guard(func() error { return i.open(ctx) }); i.lastErr != nil {
 		return i.lastErr
 	}
+	if i.elected {
+		i.discard(ctx) // this was only to learn early whether it can start
+	}
 	i.engine.mu.Lock()
 	defer i.engine.mu.Unlock()
 	i.engine.started = append(i.engine.started, i)
@@ -154,29 +159,24 @@ func construct(d *component.Definition, config *component.Config) (any, error) {
 	return d.NewService(config)
 }
 
-// keepStarting tries again for as long as the fault may pass.
-func (i *instance) keepStarting() {
-	ctx := i.engine.scheduling
-	for delay := firstStartRetry; ; delay = min(2*delay, lastStartRetry) {
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return
-		}
+// keepTrying calls start for as long as its fault may pass, and reports whether it succeeded.
+func (i *instance) keepTrying(ctx context.Context, start func(context.Context) error) bool {
+	for delay := firstStartRetry; sleep(ctx, delay); delay = min(2*delay, lastStartRetry) {
 		var retry *component.RetryError
-		switch err := i.start(ctx); {
+		switch err := start(ctx); {
 		case err == nil:
 			i.Log.Info("Started")
-			return
+			return true
 		case errors.Is(err, errDependency):
 			delay = firstStartRetry
 		case errors.As(err, &retry) || ctx.Err() != nil:
 			i.Log.Warn("Cannot start yet, and will try again", "error", err)
 		default:
 			i.engine.fail(fmt.Errorf("%s: %w", i, err))
-			return
+			return false
 		}
 	}
+	return false
 }
 
 func (i *instance) stop(ctx context.Context) {

@@ -42,6 +42,12 @@ type node struct {
 	flushedAt atomic.Int64
 	faults    reporter
 
+	// valve is set for a port that a group's limits apply to, and within lists the groups with limits around the node.
+	valve  *valve
+	within []*valve
+	// In a cluster, shared holds the node's cluster state, and firing an elected one's last firing.
+	shared, firing *replica
+
 	// stateMu is held by the session that is using the state.
 	stateMu sync.Mutex
 	heldMu  sync.Mutex

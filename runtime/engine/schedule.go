@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"strconv"
 	"time"
 
@@ -24,6 +25,9 @@ const (
 // A task is one goroutine's share of a node.
 type task struct {
 	*node
+	// The task begins nothing once scheduling ends, and is interrupted once working does.
+	scheduling, working context.Context
+
 	session session
 	timer   *time.Timer
 	// next is when the schedule allows the next trigger, in Unix milliseconds.
@@ -32,11 +36,12 @@ type task struct {
 	batch int
 }
 
-func (n *node) runTask() {
-	if !n.await(n.engine.scheduling) {
+func (n *node) runTask(scheduling, working context.Context) {
+	if !n.await(scheduling) || n.isSource() && !n.engine.awaitAdmission() {
 		return
 	}
 	t := newTask(n)
+	t.scheduling, t.working = scheduling, working
 	t.next = t.firstFiring(time.Now())
 	for t.awaitWork() {
 		t.fire()
@@ -44,12 +49,12 @@ func (n *node) runTask() {
 }
 
 func newTask(n *node) *task {
-	return &task{node: n, timer: time.NewTimer(0), batch: 1}
+	return &task{node: n, scheduling: n.engine.scheduling, working: n.engine.working, timer: time.NewTimer(0), batch: 1}
 }
 
 // awaitWork sleeps until the node should be triggered, or reports that it is to stop.
 func (t *task) awaitWork() bool {
-	stop := t.engine.scheduling
+	stop := t.scheduling
 	for stop.Err() == nil {
 		if t.backPressured() {
 			t.awaitRoom()
@@ -83,7 +88,7 @@ func (t *task) awaitRoom() {
 	if t.backPressured() {
 		select {
 		case <-t.wake:
-		case <-t.engine.scheduling.Done():
+		case <-t.scheduling.Done():
 		}
 	}
 }
@@ -99,6 +104,9 @@ func (t *task) due(now int64) int64 {
 	}
 	if t.isSource() && due <= now && t.inputDue() > now && t.engine.Store.Full() {
 		due = now + lastRest.Milliseconds()
+	}
+	if t.valve != nil && due <= now && !t.valve.isOpen(t.node) {
+		due = now + valveCheck.Milliseconds()
 	}
 	return max(due, t.next, t.restUntil.Load())
 }
@@ -119,7 +127,12 @@ func (t *task) fire() {
 	if t.flushing.Load() {
 		work = t.flush
 	}
-	outcome := t.trigger(work)
+	var outcome outcome
+	if t.valve != nil {
+		outcome = t.valve.pass(t)
+	} else {
+		outcome = t.trigger(work)
+	}
 
 	now = time.Now()
 	if t.next = t.firingAfter(now); outcome.unfinished {
@@ -163,7 +176,7 @@ func (t *task) firingAfter(last time.Time) int64 {
 }
 
 func (t *task) firstFiring(now time.Time) (next int64) {
-	text, _ := t.engine.Store.State(scheduleOwner, t.ID)
+	text, _ := t.engine.Store.State(t.firingOwner(), t.ID)
 	millis, err := strconv.ParseInt(text, 10, 64)
 	last := time.UnixMilli(min(millis, now.UnixMilli()))
 	switch {
@@ -180,11 +193,18 @@ func (t *task) firstFiring(now time.Time) (next int64) {
 	return next
 }
 
+func (t *task) firingOwner() string {
+	if t.firing != nil {
+		return t.firing.owner
+	}
+	return scheduleOwner
+}
+
 // recordFiring commits the time of a slow schedule's firing with its work.
 func (t *task) recordFiring(s *session) {
 	if t.paced() && (t.cron != nil || t.plan.Schedule.Period >= rememberedPeriod) {
 		s.changes = append(s.changes, store.StateChange{
-			Owner: scheduleOwner, Change: component.Change{Key: t.ID, Value: strconv.FormatInt(s.now, 10)},
+			Owner: t.firingOwner(), Change: component.Change{Key: t.ID, Value: strconv.FormatInt(s.now, 10)},
 		})
 	}
 }

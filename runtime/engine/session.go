@@ -75,6 +75,8 @@ type session struct {
 	afterSync                []func(context.Context) error
 	afterRollback            []func()
 	durable, yielded, rushed bool
+	// refreshed is set once the session has read the cluster's state.
+	refreshed bool
 	// err is a misuse or a fault that rules out committing.
 	err     error
 	outcome outcome

@@ -8,6 +8,8 @@ import (
 	"millrace.dev/millrace/runtime/store"
 )
 
+const clusterOwner = "cluster/"
+
 // sessionState is a component's committed state, seen through a session's changes.
 type sessionState struct {
 	session *session
@@ -20,7 +22,8 @@ func (s *session) State(scope component.Scope) component.State {
 		s.view = map[[2]string]component.Change{}
 	}
 	if scope == component.Cluster {
-		return sessionState{s, "cluster/" + s.node.ID}
+		s.refreshShared()
+		return sessionState{s, clusterOwner + s.node.ID}
 	}
 	return sessionState{s, "local/" + s.node.ID}
 }

@@ -37,10 +37,10 @@ func (t *task) trigger(work func(context.Context, *session) error) outcome {
 	s := &t.session
 	s.begin(t.node)
 	t.recordFiring(s)
-	err := s.end(e.working, guard(func() error { return work(e.working, s) }))
+	err := s.end(e.working, guard(func() error { return work(t.working, s) }))
 	if err == nil {
 		t.lastErr.Store(nil)
-	} else if e.working.Err() == nil {
+	} else if t.working.Err() == nil {
 		t.lastErr.Store(&err)
 		t.faults.report("Failed, and will try again", "error", err)
 		s.Yield()

@@ -20,6 +20,9 @@ type Plan struct {
 	Groups []Group `json:"groups,omitempty"`
 	// Ports are those that the flow listens on, sorted.
 	Ports []Port `json:"ports,omitempty"`
+	// SingleWorker says that a source would bring the same data to every worker,
+	// and that the spec does not say whether that is meant.
+	SingleWorker bool `json:"singleWorker,omitempty"`
 }
 
 // A Component is what processors and services have in common.
@@ -153,7 +156,20 @@ type Group struct {
 	Name     string    `json:"name"`
 	Parent   string    `json:"parent,omitempty"`
 	Position *Position `json:"position,omitempty"`
+	// Concurrency limits what its input ports let in, on each worker. "" is no limit.
+	Concurrency GroupConcurrency `json:"concurrency,omitempty"`
+	// BatchOutput, with a limit, keeps its output ports shut until all that was let in has reached them.
+	BatchOutput bool `json:"batchOutput,omitempty"`
 }
+
+// GroupConcurrency says how much a group takes in each time that it is empty.
+type GroupConcurrency string
+
+// NiFi's limits of FlowFile concurrency.
+const (
+	SingleFlowFile GroupConcurrency = "SINGLE_FLOWFILE_PER_NODE"
+	SingleBatch    GroupConcurrency = "SINGLE_BATCH_PER_NODE"
+)
 
 // A Port is one that a component listens on.
 type Port struct {
@@ -163,3 +179,6 @@ type Port struct {
 
 // AdminPort is where a worker serves health and metrics, so no flow may listen on it.
 const AdminPort = 9477
+
+// PeerPort is where a worker serves its peers and the operator, so no flow may listen on it.
+const PeerPort = 9478

@@ -126,8 +126,10 @@ func (s *Store) setState(change StateChange) {
 	}
 }
 
-// refer counts e's references to blobs, up or down.
+// refer counts e in its queue, and its references to blobs, up or down.
 func (s *Store) refer(e *Entry, delta int) {
+	count, _ := e.holds()
+	e.queue.unsettled += int64(delta) * count
 	if b := blobOf(e.Content); b != nil {
 		s.referTo(b, delta, e.Content.Size())
 	}

@@ -21,7 +21,7 @@ type Entry struct {
 	taken bool
 	// flushed is set, on removal, if a flush has had the entry and may still be reading it.
 	flushed bool
-	queue *Queue
+	queue   *Queue
 	// serial names the entry in the journal. place orders it in its queue, and
 	// outlasts paging and rollback.
 	serial, place uint64

@@ -18,6 +18,8 @@ type Queue struct {
 	store        *Store
 	id           string
 	count, bytes atomic.Int64
+	// unsettled also counts the taken FlowFiles. It is guarded by the store's lock.
+	unsettled int64
 
 	// mu is taken before the store's lock, never after.
 	mu sync.Mutex
