@@ -87,9 +87,22 @@ type FlowDefinitionSpec struct {
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// Suspend stops the workers and keeps their data.
+	// Suspend drains and stops the workers, and keeps their volumes.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
+
+	// UpdateStrategy says what becomes of a worker's queued FlowFiles when a new
+	// revision replaces it. Roll, the default, keeps them for the new revision, and
+	// drains first only for a connection that is being removed. Drain lets the old
+	// revision finish them first. Drop discards them.
+	// +optional
+	UpdateStrategy UpdateStrategy `json:"updateStrategy,omitempty"`
+
+	// DrainTimeoutSeconds is how long a worker may take to drain or hand off its
+	// queues. What is left then stays on its volume. The default is 120.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	DrainTimeoutSeconds *int32 `json:"drainTimeoutSeconds,omitempty"`
 
 	// Resources are the requests and limits of each worker.
 	// +optional
@@ -111,6 +124,25 @@ type FlowDefinitionSpec struct {
 	// +optional
 	Image string `json:"image,omitempty"`
 }
+
+// MaxWorkers returns the most workers that the spec may ask for.
+func (s *FlowDefinitionSpec) MaxWorkers() int32 {
+	if s.Replicas == nil {
+		return 1
+	}
+	return *s.Replicas
+}
+
+// UpdateStrategy is a way to treat the queues in an update.
+// +kubebuilder:validation:Enum=Roll;Drain;Drop
+type UpdateStrategy string
+
+// The update strategies.
+const (
+	UpdateRoll  UpdateStrategy = "Roll"
+	UpdateDrain UpdateStrategy = "Drain"
+	UpdateDrop  UpdateStrategy = "Drop"
+)
 
 // Source locates a NiFi file: a flow definition, a Registry snapshot, a whole
 // instance's flow.json or a 1.x template, plain or gzipped.

@@ -273,6 +273,11 @@ func (in *FlowDefinitionSpec) DeepCopyInto(out *FlowDefinitionSpec) {
 		*out = new(int32)
 		**out = **in
 	}
+	if in.DrainTimeoutSeconds != nil {
+		in, out := &in.DrainTimeoutSeconds, &out.DrainTimeoutSeconds
+		*out = new(int32)
+		**out = **in
+	}
 	in.Resources.DeepCopyInto(&out.Resources)
 	in.Storage.DeepCopyInto(&out.Storage)
 	if in.Volumes != nil {

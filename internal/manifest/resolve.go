@@ -53,6 +53,7 @@ func Resolve(ctx context.Context, getter Getter, definition *v1alpha1.FlowDefini
 		Spec: flow.Spec{
 			Name:        definition.Name,
 			TimeZone:    spec.TimeZone,
+			MaxWorkers:  int(spec.MaxWorkers()),
 			Optional:    spec.OptionalParameters,
 			Processors:  map[string]flow.ProcessorSpec{},
 			Services:    map[string]flow.ServiceSpec{},

@@ -76,7 +76,7 @@ func TestResolve(t *testing.T) {
 	expect(t, r.Problems)
 	password := component.Value{Text: "hunter2", Sensitive: true}
 	want := flow.Spec{
-		Name: "orders", Source: []byte("{}"), Group: "Inner", TimeZone: "UTC",
+		Name: "orders", Source: []byte("{}"), Group: "Inner", MaxWorkers: 1, TimeZone: "UTC",
 		Volumes:     &flow.Volumes{Lasting: []string{"/own"}},
 		Environment: []component.Properties{{"password": password}, {}},
 		Parameters: component.Properties{

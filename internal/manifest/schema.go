@@ -87,6 +87,8 @@ func checkSchema(value any) violations {
 
 func (v *violations) flowSpec(s *v1alpha1.FlowDefinitionSpec) {
 	v.check(s.Replicas == nil || *s.Replicas >= 0, "replicas", "cannot be negative")
+	v.check(s.DrainTimeoutSeconds == nil || *s.DrainTimeoutSeconds >= 0, "drainTimeoutSeconds", "cannot be negative")
+	v.enum("updateStrategy", string(s.UpdateStrategy), "Roll", "Drain", "Drop")
 	v.atMost("parametersFrom", len(s.ParametersFrom), 64)
 	v.atMost("processors", len(s.Processors), 10000)
 	v.atMost("volumes", len(s.Volumes), 32)

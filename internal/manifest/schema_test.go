@@ -30,16 +30,18 @@ func TestLoadAgreesWithTheAPIServer(t *testing.T) {
 		texts = append(texts, strings.Replace(minimal, "orders", name, 1))
 	}
 	for field, values := range map[string][]string{
-		"replicas":       {"0", "-1", "'1'", "2.0"},
-		"suspend":        {"yes", "'true'"},
-		"source":         {"{}", "{configMapKeyRef: {name: a}}", "{configMapKeyRef: {key: a}}"},
-		"parameters":     {"{a: ''}", "{a: 1}", "{a: no}", "{a: 2024-01-02}"},
-		"parameterRefs":  {"{a: {kind: secret, name: a, key: a}}", "{a: {name: a, key: a}}", "{a: {kind: Secret, name: '', key: a}}"},
-		"parametersFrom": {"[{}]", "[{secretRef: {}}]", "[{secretRef: {name: a}, configMapRef: {name: a}}]", "[" + strings.Repeat("{secretRef: {name: a}},", 65) + "]"},
-		"connections":    {"{a: {maxCount: -1}}", "{a: {loadBalance: SingleNode}}", "{a: {loadBalance: x}}"},
-		"services":       {"{a: {variables: {a: b}, parameterContext: c}}", "{a: {disabled: true}}"},
-		"storage":        {"{size: 1Gi}", "{size: 1000}", "{size: 1 GB}"},
-		"resources":      {"{limits: {cpu: 1}}", "{limits: {cpu: 500m}}", "{limits: {cpu: 0.5}}"},
+		"updateStrategy":      {"Drain", "drain"},
+		"drainTimeoutSeconds": {"0", "-1"},
+		"replicas":            {"0", "-1", "'1'", "2.0"},
+		"suspend":             {"yes", "'true'"},
+		"source":              {"{}", "{configMapKeyRef: {name: a}}", "{configMapKeyRef: {key: a}}"},
+		"parameters":          {"{a: ''}", "{a: 1}", "{a: no}", "{a: 2024-01-02}"},
+		"parameterRefs":       {"{a: {kind: secret, name: a, key: a}}", "{a: {name: a, key: a}}", "{a: {kind: Secret, name: '', key: a}}"},
+		"parametersFrom":      {"[{}]", "[{secretRef: {}}]", "[{secretRef: {name: a}, configMapRef: {name: a}}]", "[" + strings.Repeat("{secretRef: {name: a}},", 65) + "]"},
+		"connections":         {"{a: {maxCount: -1}}", "{a: {loadBalance: SingleNode}}", "{a: {loadBalance: x}}"},
+		"services":            {"{a: {variables: {a: b}, parameterContext: c}}", "{a: {disabled: true}}"},
+		"storage":             {"{size: 1Gi}", "{size: 1000}", "{size: 1 GB}"},
+		"resources":           {"{limits: {cpu: 1}}", "{limits: {cpu: 500m}}", "{limits: {cpu: 0.5}}"},
 		"volumes": {
 			"[{name: a, mountPath: /a}]", "[{name: a, mountPath: /a, claim: {}}]", "[{name: a, mountPath: /a, claim: {}, emptyDir: {}}]",
 			"[{name: A, mountPath: /a, claim: {}}]", "[{name: a, mountPath: /, claim: {}}]", "[{name: a, mountPath: '/a:b', claim: {}}]",

@@ -59,6 +59,9 @@ func (v *valve) include(n *node) {
 	case own && n.plan.Kind == flow.OutputPort && v.group.BatchOutput:
 		n.valve, n.value = v, v
 		v.exits, v.waiting = append(v.exits, n), append(v.waiting, n.in...)
+		for _, c := range n.in {
+			c.MaxCount, c.MaxBytes = 0, 0 // or a larger batch could never finish
+		}
 	default:
 		v.working = append(v.working, n.in...)
 	}

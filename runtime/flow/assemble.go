@@ -29,6 +29,7 @@ func (c *compiler) assemble(plan *Plan) {
 		}
 	}
 	for _, u := range c.nodes {
+		c.checkRepeats(plan, u)
 		c.addNode(plan, u)
 	}
 	for _, u := range c.ordered {
@@ -38,7 +39,9 @@ func (c *compiler) assemble(plan *Plan) {
 		plan.Connections = append(plan.Connections, l.plan)
 	}
 	for _, s := range c.groups {
-		plan.Groups = append(plan.Groups, Group{ID: s.id, Name: s.name, Parent: c.groupID(s.group), Position: position(s.element)})
+		g := Group{ID: s.id, Name: s.name, Parent: c.groupID(s.group), Position: position(s.element)}
+		g.Concurrency, g.BatchOutput = s.limits()
+		plan.Groups = append(plan.Groups, g)
 	}
 	plan.Ports = taken.ports()
 }

@@ -56,6 +56,7 @@ func NewExport(file []byte, group string, native bool, registry *component.Regis
 	e.Spec = e.writeOut()
 	e.settleParameters()
 	if native {
+		e.Problems = append(e.Problems, c.limitsLeftOut()...)
 		return &e.Export, nil
 	}
 	e.Spec = Spec{Source: file, Group: group}

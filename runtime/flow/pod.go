@@ -99,6 +99,8 @@ func (taken listeners) claim(u *unit) {
 		case err != nil || component.Port(text) != nil || number == 0:
 		case port == Port{AdminPort, component.TCP}:
 			u.unsupported(p.Name, "%s is the port of the worker's health and metrics; choose another", shown)
+		case port == Port{PeerPort, component.TCP}:
+			u.unsupported(p.Name, "%s is the port on which workers reach each other; choose another", shown)
 		case other != nil:
 			u.invalid(p.Name, "%s is also the port of %q; choose another", shown, other.name)
 		default:

@@ -3,7 +3,6 @@ package flow
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -184,25 +183,6 @@ func (c *compiler) standIn(s *scope, e nifi.Element, class, refusal string) {
 	u := c.loadNode(s, Processor, e, class)
 	u.saved.Type, u.refusal = class, refusal
 	s.ends[end{group: e.ID}] = []*unit{u}
-}
-
-func (c *compiler) checkGroup(s *scope) {
-	for _, setting := range []struct {
-		name, value string
-		supported   []string
-	}{
-		{"FlowFile Concurrency", s.saved.FlowFileConcurrency, []string{"UNBOUNDED"}},
-		{"Outbound Policy", s.saved.OutboundPolicy, []string{"STREAM_WHEN_AVAILABLE"}},
-		{"Execution Engine", s.saved.ExecutionEngine, []string{"STANDARD", "INHERITED"}},
-	} {
-		if setting.value != "" && !slices.Contains(setting.supported, setting.value) {
-			c.problems = append(c.problems, component.Problem{
-				Severity: component.Error, Code: component.UnsupportedSetting,
-				Component: cmp.Or(s.name, s.element.Name), Type: "ProcessGroup", Property: setting.name,
-				Message: fmt.Sprintf("%s is not supported; set it to %s in NiFi, and export the flow again", setting.value, setting.supported[0]),
-			})
-		}
-	}
 }
 
 // attach finds the ends of a connection of Source, and names it if it has no name.

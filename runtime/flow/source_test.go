@@ -98,7 +98,7 @@ func TestSelectingOneGroup(t *testing.T) {
 func TestWhatCannotRunIsRefusedByName(t *testing.T) {
 	compile(t, flow.Spec{Source: []byte("{\n,")}, "error malformed: line 2, column 1")
 	compile(t, flow.Spec{Source: file(making(nil)), TimeZone: "Mars/Olympus"}, `error invalid: timeZone "Mars/Olympus"`)
-	compile(t, flow.Spec{Source: file(with(making(nil), object{"flowFileConcurrency": "SINGLE_BATCH_PER_NODE", "flowFileOutboundPolicy": "BATCH_OUTPUT"}))},
+	compile(t, flow.Spec{Source: file(with(making(nil), object{"flowFileConcurrency": "TWO_AT_A_TIME", "flowFileOutboundPolicy": "WEEKLY"}))},
 		`error unsupported-setting: Top (ProcessGroup): property "FlowFile Concurrency"`, `error unsupported-setting: …"Outbound Policy"`)
 	compile(t, flow.Spec{Source: file(with(making(nil), object{"processGroups": list{group("Far", object{"versionedFlowCoordinates": object{"version": 3}})}}))},
 		"error unsupported-type: Far (VersionedProcessGroup): the file only points at")

@@ -34,6 +34,8 @@ type Spec struct {
 	// Platform is what the environment supplies unasked.
 	Platform Platform
 
+	// MaxWorkers is the most workers that may run the flow. 0 is as 1.
+	MaxWorkers int
 	// TimeZone is the IANA zone of schedules and dates. "" is the host's.
 	TimeZone string
 	// Volumes is nil on a host, where every path lasts. On a cluster it lists

@@ -124,6 +124,13 @@ spec:
                   Connections overrides and adds connections, as processors does. The key of
                   an added connection identifies its queue.
                 type: object
+              drainTimeoutSeconds:
+                description: |-
+                  DrainTimeoutSeconds is how long a worker may take to drain or hand off its
+                  queues. What is left then stays on its volume. The default is 120.
+                format: int32
+                minimum: 0
+                type: integer
               image:
                 description: Image replaces the worker image that the operator was
                   installed with.
@@ -613,11 +620,23 @@ spec:
                     type: string
                 type: object
               suspend:
-                description: Suspend stops the workers and keeps their data.
+                description: Suspend drains and stops the workers, and keeps their
+                  volumes.
                 type: boolean
               timeZone:
                 description: TimeZone is the IANA zone of schedules and dates, such
                   as Europe/Berlin. The default is UTC.
+                type: string
+              updateStrategy:
+                description: |-
+                  UpdateStrategy says what becomes of a worker's queued FlowFiles when a new
+                  revision replaces it. Roll, the default, keeps them for the new revision, and
+                  drains first only for a connection that is being removed. Drain lets the old
+                  revision finish them first. Drop discards them.
+                enum:
+                - Roll
+                - Drain
+                - Drop
                 type: string
               volumes:
                 description: Volumes are mounted in each worker, for the files that
