@@ -27,6 +27,7 @@ var registry = component.NewRegistry(
 			{Name: "URL", Required: true},
 			{Name: "Mode", Choices: component.OneOf("fast")},
 		},
+		Stateful:   func(c *component.Config) bool { return c.Has("Mode") },
 		Provides:   component.Interfaces[fmt.Stringer](),
 		NewService: func(*component.Config) (any, error) { return nil, nil },
 	},
@@ -65,5 +66,15 @@ func TestCheckAlone(t *testing.T) {
 			}
 			expect(t, checked.Problems, test.want...)
 		})
+	}
+}
+
+func TestStatefulDependsOnTheSettings(t *testing.T) {
+	for properties, want := range map[string]bool{"URL: u": false, "URL: u, Mode: fast": true, "Mode: fast": false} {
+		set := mustLoad(t, "{apiVersion: millrace.dev/v1alpha1, kind: ControllerService, metadata: {name: x}, spec: {type: Pool, properties: {"+properties+"}}}")
+		checked, err := manifest.CheckControllerService(t.Context(), set.In(""), manifest.Objects[*v1alpha1.ControllerService](set)[0], registry)
+		if err != nil || checked.Stateful != want {
+			t.Errorf("%s: got %+v, %v", properties, checked, err)
+		}
 	}
 }

@@ -59,7 +59,8 @@ func (s Source) certificates() (all []*x509.Certificate, err error) {
 		switch {
 		case err == nil:
 			all = append(all, found...)
-		case len(data) == 0 || extension == ".key" || errors.Is(err, errOnlyKey) || errors.Is(err, errFormat) && !named:
+		case len(data) == 0 || extension == ".key" || errors.Is(err, errOnlyKey):
+		case !named && (errors.Is(err, errFormat) || errors.Is(err, errNoCertificate)):
 		default:
 			return nil, fmt.Errorf("the key %q of %s cannot be used: %w", key, s.Name, err)
 		}

@@ -47,6 +47,7 @@ func TestSecretsAsUsersMakeThem(t *testing.T) {
 		"with an empty CA":    {entries: []string{"ca.crt", "", "tls.crt", leaf, "key.pem", key}, want: "leaf"},
 		"key and chain":       {entries: []string{"all.pem", key + leaf + ca}, want: "authority leaf"},
 		"DER under any name":  {entries: []string{"root", fixture(t, "ca.der"), "README", "ask the platform team"}, want: "authority"},
+		"beside a CRL":        {entries: []string{"ca.crt", ca, "ca.crl", "-----BEGIN X509 CRL-----\nAA==\n-----END X509 CRL-----\n"}, want: "authority"},
 		"JKS":                 {entries: []string{"trust.jks", fixture(t, "trust.jks"), "password", "another's"}, want: "authority"},
 		"PKCS12 and password": {entries: []string{"a.p12", fixture(t, "key-and-trust.p12"), "STORE_PASSWORD", "secret\n"}, want: "authority leaf"},
 		"PKCS12 alone":        {entries: []string{"a.p12", fixture(t, "trust-aes.p12")}, fault: `under the key "password"`},

@@ -79,7 +79,7 @@ func Certificates(data []byte, password string) ([]*x509.Certificate, error) {
 	case bytes.Contains(data, []byte("PRIVATE KEY-----")):
 		return nil, errOnlyKey
 	}
-	return nil, errors.New("it holds no certificate")
+	return nil, errNoCertificate
 }
 
 // Identity returns the private key and certificate chain of a keystore, or of a
@@ -109,9 +109,10 @@ func Identity(data []byte, password, keyPassword string) (tls.Certificate, error
 }
 
 var (
-	errFormat  = errors.New("it is not a whole PEM, DER, JKS or PKCS12 file")
-	errNoKey   = errors.New("it holds no private key")
-	errOnlyKey = errors.New("it holds a private key and no certificate")
+	errFormat        = errors.New("it is not a whole PEM, DER, JKS or PKCS12 file")
+	errNoCertificate = errors.New("it holds no certificate")
+	errNoKey         = errors.New("it holds no private key")
+	errOnlyKey       = errors.New("it holds a private key and no certificate")
 )
 
 // PEMIdentity returns the identity made of a PEM chain, leaf first, and its key.
