@@ -50,6 +50,8 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		json.EvaluateJSONPath,
 		json.SplitJSON,
 		jolttransform.JSON,
+		jolttransform.Record,
+		merge.MergeRecord,
 		logging.LogAttribute,
 		logging.LogMessage,
 		web.InvokeHTTP,

@@ -247,3 +247,19 @@ func hashCode(v any, depth int) (hash int32) {
 }
 
 func (m Member) hashCode(depth int) int32 { return java.HashCode(m.Key) ^ hashCode(m.Value, depth) }
+
+// CheckDepth returns an error for a result that is too deep to recurse over.
+func CheckDepth(v any) error { return attempt(func() { descend(v, 0) }) }
+
+func descend(v any, depth int) {
+	switch v := v.(type) {
+	case *Object:
+		for _, m := range v.members {
+			descend(m.Value, deeper(depth))
+		}
+	case *Array:
+		for _, item := range v.Items {
+			descend(item, deeper(depth))
+		}
+	}
+}

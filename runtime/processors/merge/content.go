@@ -68,7 +68,6 @@ func (p *mergeContent) place(f *component.FlowFile) (bin.Place, error) {
 }
 
 func (p *mergeContent) merge(s component.Session, b *bin.Bin) error {
-	merged := b.Files[0].Child()
 	w := s.NewWriter()
 	omitted, err := p.format.write(w, b.Files)
 	// The writer's own failure comes first: it is no fault of the FlowFiles.
@@ -79,12 +78,8 @@ func (p *mergeContent) merge(s component.Session, b *bin.Bin) error {
 		return err
 	}
 
-	// With no one input as its origin, a retry of one cannot discard the data of the rest.
-	merged.Content, merged.Attributes, merged.Origin = content, component.Attributes{}, nil
-	merged.Set("path", "./")
-	for _, a := range p.attributes(b.Files) {
-		merged.Set(a.key, a.value)
-	}
+	merged := newResult(b, p.attributes(b.Files))
+	merged.Content = content
 	if p.format.namedByID {
 		merged.Set("filename", merged.ID.String())
 	} else {
@@ -93,22 +88,38 @@ func (p *mergeContent) merge(s component.Session, b *bin.Bin) error {
 	merged.Set("mime.type", p.format.mimeType(b.Files))
 	merged.Set("merge.count", strconv.Itoa(b.Entries))
 	merged.Delete(foldedAttribute)
-	merged.Set("merge.bin.age", strconv.FormatInt(time.Since(b.Opened).Milliseconds(), 10))
 	merged.Set("merge.reason", string(b.Reason))
-	for _, f := range b.Files {
-		merged.LineageStart = min(merged.LineageStart, f.LineageStart)
-	}
 	s.Transfer(merged, "merged")
 
 	for _, f := range omitted {
 		s.Transfer(f.Clone(), "failure")
 	}
+	sendOriginals(s, b, merged)
+	return nil
+}
+
+// newResult returns the empty FlowFile that a bin is to become.
+func newResult(b *bin.Bin, inherited []attribute) *component.FlowFile {
+	merged := b.Files[0].Child()
+	// With no one input as its origin, a retry of one cannot discard the data of the rest.
+	merged.Attributes, merged.Origin = component.Attributes{}, nil
+	merged.Set("path", "./")
+	for _, a := range inherited {
+		merged.Set(a.key, a.value)
+	}
+	merged.Set("merge.bin.age", strconv.FormatInt(time.Since(b.Opened).Milliseconds(), 10))
+	for _, f := range b.Files {
+		merged.LineageStart = min(merged.LineageStart, f.LineageStart)
+	}
+	return merged
+}
+
+func sendOriginals(s component.Session, b *bin.Bin, merged *component.FlowFile) {
 	id := merged.ID.String()
 	for _, f := range b.Files {
 		f.Set("merge.uuid", id)
 		s.Transfer(f, "original")
 	}
-	return nil
 }
 
 // lastName is the last number given as a filename, by any processor.

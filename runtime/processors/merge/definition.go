@@ -1,4 +1,4 @@
-// Package merge holds MergeContent, which makes one FlowFile out of many.
+// Package merge holds MergeContent and MergeRecord, which make one FlowFile out of many.
 //
 // Package bin decides which FlowFiles go together, and when. This one writes a
 // closed bin in one of the merge formats, and works out the result's attributes.
@@ -40,6 +40,20 @@ const (
 
 var whenPacking = component.When("Merge Strategy", binPacking)
 
+var attributeStrategy = component.Property{
+	Name: "Attribute Strategy", Default: keepCommon, Required: true, Description: "Which attributes the result inherits.",
+	Choices: []component.Choice{
+		{Value: keepCommon, Description: "Those that every FlowFile has, with the same value."},
+		{Value: keepUnique, Description: "Those on whose value no two FlowFiles disagree."},
+	},
+}
+
+var relationships = []component.Relationship{
+	{Name: "merged", Description: "The results."},
+	{Name: "original", Description: "The FlowFiles of each bin that was merged."},
+	{Name: "failure", Description: "The FlowFiles that could not be merged."},
+}
+
 // MergeContent joins FlowFiles into one.
 var MergeContent = &component.Definition{
 	Type:    "org.apache.nifi.processors.standard.MergeContent",
@@ -65,13 +79,7 @@ var MergeContent = &component.Definition{
 				{Value: avroFormat, Description: "One Avro file. A FlowFile whose schema or codec differs from the first's goes to failure too."},
 			},
 		},
-		{
-			Name: "Attribute Strategy", Default: keepCommon, Required: true, Description: "Which attributes the result inherits.",
-			Choices: []component.Choice{
-				{Value: keepCommon, Description: "Those that every FlowFile has, with the same value."},
-				{Value: keepUnique, Description: "Those on whose value no two FlowFiles disagree."},
-			},
-		},
+		attributeStrategy,
 		{
 			Name: "Correlation Attribute Name", Expressions: component.FlowFileAttributes, Validate: component.NonBlank, DependsOn: whenPacking,
 			Description: "Keeps FlowFiles with different values of this attribute in different bins.",
@@ -151,11 +159,7 @@ var MergeContent = &component.Definition{
 			Description: "An entry's time, in ISO 8601. Any other value gives the time of the merge.",
 		},
 	},
-	Relationships: []component.Relationship{
-		{Name: "merged", Description: "The results."},
-		{Name: "original", Description: "The FlowFiles of each bin that was merged."},
-		{Name: "failure", Description: "The FlowFiles that could not be merged."},
-	},
+	Relationships: relationships,
 	Attributes: map[string]string{
 		"filename":      "A lone FlowFile's name, else the first one's segment.original.filename, else a number; with .tar, .zip or .pkg for those formats.",
 		"mime.type":     "The format's type. A concatenation keeps the one that its FlowFiles share.",

@@ -24,6 +24,8 @@ type Limits struct {
 	MaxBins                int
 	// Defragment replaces the limits on entries and size with the fragment attributes.
 	Defragment bool
+	// KeepArrival leaves fragments in the order in which they came. They then need no index.
+	KeepArrival bool
 }
 
 // A Place says where a FlowFile goes.

@@ -43,7 +43,7 @@ func wholeNumber(attribute, text string) (int, error) {
 }
 
 // sortFragments puts a complete set in order, or says why it is not one.
-func (b *Bin) sortFragments() error {
+func (b *Bin) sortFragments(byArrival bool) error {
 	type fragment struct {
 		index int
 		file  *component.FlowFile
@@ -53,7 +53,9 @@ func (b *Bin) sortFragments() error {
 	for i, f := range b.Files {
 		text, _ := f.Attribute("fragment.index")
 		index, err := wholeNumber("fragment.index", text)
-		if err != nil {
+		if byArrival {
+			index = i
+		} else if err != nil {
 			return err
 		}
 		fragments[i] = fragment{index, f}

@@ -121,7 +121,9 @@ func (p *Packer) add(f *component.FlowFile, place Place, now time.Time) error {
 	}
 	var index string
 	if p.Limits.Defragment {
-		if index, _ = f.Attribute("fragment.index"); index == "" {
+		if index, _ = f.Attribute("fragment.index"); index == "" && p.Limits.KeepArrival {
+			index = f.ID.String()
+		} else if index == "" {
 			return errors.New("the FlowFile has no fragment.index attribute, which Defragment needs")
 		}
 	}
@@ -263,7 +265,7 @@ func (p *Packer) merge(s component.Session, b *Bin, now time.Time) error {
 	if !p.Limits.Defragment {
 		return p.Merge(s, b)
 	}
-	if err := b.sortFragments(); err != nil {
+	if err := b.sortFragments(p.Limits.KeepArrival); err != nil {
 		return err
 	}
 	if err := p.Merge(s, b); err != nil {

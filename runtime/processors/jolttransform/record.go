@@ -1,0 +1,138 @@
+package jolttransform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/jolt"
+	"millrace.dev/millrace/runtime/record"
+)
+
+// Record applies a Jolt specification to each record.
+var Record = &component.Definition{
+	Type:        "org.apache.nifi.processors.jolt.JoltTransformRecord",
+	FormerTypes: []string{"org.apache.nifi.processors.jolt.record.JoltTransformRecord"},
+	Summary: "Reshapes each record by a Jolt specification. A result that is an array gives a record for each element. " +
+		"A writer that inherits its schema gets one that holds all the results.",
+	Properties: slices.Concat(specProperties, []component.Property{
+		record.ReaderProperty("jolt-record-record-reader"), record.WriterProperty("jolt-record-record-writer"),
+	}),
+	Ignored: customKeys,
+	Check:   checkSpec,
+	Relationships: []component.Relationship{
+		{Name: "success", Description: "The transformed records."},
+		{Name: "original", Description: "The FlowFiles that were transformed, unchanged."},
+		{Name: "failure", Description: "FlowFiles that could not be read, transformed or written, unchanged."},
+	},
+	Attributes: record.Attributes(),
+	NewTransformer: func(c *component.Config) (component.Transformer, error) {
+		specs, err := newSpecs(c)
+		return &recordTransformer{specs, record.NewIO(c)}, err
+	},
+}
+
+type recordTransformer struct {
+	*specs
+	record.IO
+}
+
+func (p *recordTransformer) Transform(ctx context.Context, s component.Session, f *component.FlowFile) (err error) {
+	defer func() { err = record.Failure(err) }()
+	transform, err := p.transformFor(ctx, f)
+	if err != nil {
+		return err
+	}
+	schema, err := p.outputSchema(ctx, f, transform)
+	if err != nil {
+		return err
+	}
+	out, err := record.NewOutput(ctx, s, p.Writer, f, schema, record.WriteOptions{})
+	if err != nil {
+		return err
+	}
+	var arena record.Arena
+	_, err = p.eachResult(ctx, f, transform, func(result *jolt.Object) error {
+		arena.Reset()
+		return out.Write(toRecord(&arena, result, schema))
+	})
+	transformed := f.Child()
+	if err == nil {
+		err = out.Finish(transformed)
+	}
+	if err == nil {
+		s.Transfer(transformed, "success")
+		s.Transfer(f, "original")
+	}
+	return err
+}
+
+// outputSchema returns the writer's own schema, or else infers one in a pass over all the results.
+func (p *recordTransformer) outputSchema(ctx context.Context, f *component.FlowFile, transform *jolt.Transform) (*record.Schema, error) {
+	unknown := record.NewSchema()
+	if own, err := p.Writer.Schema(ctx, f, unknown); own != unknown {
+		return own, err
+	}
+	var shape record.Shape
+	found := false
+	read, err := p.eachResult(ctx, f, transform, func(result *jolt.Object) error {
+		found = true
+		addToShape(&shape, result)
+		return nil
+	})
+	if !found {
+		return read, err
+	}
+	return shape.Schema(), err
+}
+
+// eachResult visits the objects that f's records become, and returns the reader's schema.
+func (p *recordTransformer) eachResult(ctx context.Context, f *component.FlowFile, transform *jolt.Transform, visit func(*jolt.Object) error) (*record.Schema, error) {
+	reader, err := p.Open(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	number := 0
+	for r, err := range record.All(reader) {
+		if err != nil {
+			return nil, err
+		}
+		number++
+		results, err := resultsOf(transform, r)
+		if err == nil && number == 1 && len(results) == 0 {
+			err = errors.New("the specification makes nothing of it; check that its keys are the record's fields")
+		}
+		for i := 0; i < len(results) && err == nil; i++ {
+			err = visit(results[i])
+		}
+		if err != nil {
+			return nil, fmt.Errorf("record %d: %w", number, err)
+		}
+	}
+	return reader.Schema(), nil
+}
+
+func resultsOf(transform *jolt.Transform, r *record.Record) (objects []*jolt.Object, err error) {
+	result, err := transform.Apply(fromValue(record.NestedValue(r)))
+	if err == nil {
+		err = jolt.CheckDepth(result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	items := []any{result}
+	if array, ok := result.(*jolt.Array); ok {
+		items = array.Items
+	}
+	for _, item := range items {
+		if object, ok := item.(*jolt.Object); ok {
+			objects = append(objects, object)
+		} else if item != nil {
+			return nil, errors.New("the specification gives a value that is not an object, so it cannot be a record")
+		}
+	}
+	return objects, nil
+}
