@@ -1,7 +1,9 @@
-# Two images: "docker build --target worker ." and "docker build --target operator .".
+# Three images: "docker build --target NAME ." with operator, worker or worker-python.
 ARG GO_IMAGE=docker.io/library/golang:1.26
 # The base supplies the public CA roots and the time zone database. It needs no shell and no libc.
 ARG BASE_IMAGE=gcr.io/distroless/static-debian13:nonroot
+# For flows with a Python processor. It needs python3, 3.10 or later, and pip to install dependencies.
+ARG PYTHON_IMAGE=docker.io/library/python:3.12-slim
 
 FROM --platform=$BUILDPLATFORM ${GO_IMAGE} AS build
 ARG TARGETARCH
@@ -28,6 +30,16 @@ FROM base AS operator
 LABEL org.opencontainers.image.title="Millrace operator"
 COPY --from=binaries /operator /usr/local/bin/millrace-operator
 ENTRYPOINT ["millrace-operator"]
+
+FROM ${PYTHON_IMAGE} AS worker-python
+ARG VERSION=dev
+LABEL org.opencontainers.image.licenses=Apache-2.0 org.opencontainers.image.version=${VERSION}
+LABEL org.opencontainers.image.title="Millrace worker with Python"
+# Many libraries keep a cache under HOME, and only /tmp is writable.
+ENV PATH=/usr/local/bin:/usr/bin:/bin HOME=/tmp
+USER 65532:65532
+COPY --from=binaries /millrace /usr/local/bin/millrace
+ENTRYPOINT ["millrace"]
 
 FROM base AS worker
 LABEL org.opencontainers.image.title="Millrace worker"

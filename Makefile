@@ -23,6 +23,7 @@ demo: ## Install Millrace on a throwaway cluster and run a flow on it
 
 test: ## Run every test that needs no kubelet and no other server
 	KUBEBUILDER_ASSETS=$${KUBEBUILDER_ASSETS:-$$(hack/tool envtest)} && export KUBEBUILDER_ASSETS && go test ./...
+	go test -C examples/custom-worker ./...
 	CGO_ENABLED=1 go test -race ./runtime/engine/... ./runtime/store/...
 
 integration: build ## Test against real databases, brokers and other servers, on loopback
@@ -36,8 +37,12 @@ e2e: ## Test on a throwaway cluster; E2E_ARGS='-run NAME' picks tests
 bench: build ## Measure the reference workloads; BENCH_ARGS passes flags
 	go run ./test/bench $(BENCH_ARGS)
 
-lint: ## Lint the Go code, the scripts and the chart
+lint: ## Lint the Go and Python code, the scripts and the chart
 	"$$(hack/tool golangci-lint)/golangci-lint" run
+	lint="$$(hack/tool golangci-lint)/golangci-lint" && cd examples/custom-worker && "$$lint" run
+	"$$(hack/tool ruff)/ruff" check --quiet
+	"$$(hack/tool ruff)/ruff" format --quiet --check --exclude '*.md'
+	"$$(hack/tool mypy)/mypy" --strict
 	"$$(hack/tool shellcheck)/shellcheck" $$(grep -rl '^#!/usr/bin/env bash' .ci hack)
 	"$$(hack/tool helm)/helm" lint --strict --quiet charts/millrace
 
@@ -50,13 +55,15 @@ verify: ## Fail if "make generate" changes anything
 		before=$$(sums) && $(MAKE) --no-print-directory generate && \
 		{ diff <(echo "$$before") <(sums) || { echo 'These files were stale. Commit them as they are now.'; false; }; }
 
-images: ## Build REGISTRY/millrace-operator and REGISTRY/millrace-worker
+images: ## Build REGISTRY/millrace-operator, millrace-worker and millrace-worker-python
 	$(CONTAINER_TOOL) build --target operator --build-arg VERSION=$(VERSION) --tag $(REGISTRY)/millrace-operator:$(VERSION) .
 	$(CONTAINER_TOOL) build --target worker --build-arg VERSION=$(VERSION) --tag $(REGISTRY)/millrace-worker:$(VERSION) .
+	$(CONTAINER_TOOL) build --target worker-python --build-arg VERSION=$(VERSION) --tag $(REGISTRY)/millrace-worker-python:$(VERSION) .
 
-push: images ## Build both images and push them to REGISTRY
+push: images ## Build the images and push them to REGISTRY
 	$(CONTAINER_TOOL) push $(REGISTRY)/millrace-operator:$(VERSION)
 	$(CONTAINER_TOOL) push $(REGISTRY)/millrace-worker:$(VERSION)
+	$(CONTAINER_TOOL) push $(REGISTRY)/millrace-worker-python:$(VERSION)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile

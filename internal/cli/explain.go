@@ -17,7 +17,7 @@ func explainCommand(registry *component.Registry) *cobra.Command {
 	return &cobra.Command{
 		Use:     "explain [TYPE]",
 		Short:   "Describe a processor or controller service, or list them all",
-		Example: "  millrace explain PutFile",
+		Example: "  millrace explain PutFile\n  millrace explain processors/Redact.py",
 		Args:    cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return registry.Names(), cobra.ShellCompDirectiveNoFileComp
@@ -25,6 +25,13 @@ func explainCommand(registry *component.Registry) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				_, err := fmt.Fprint(cmd.OutOrStdout(), reference.TextIndex(registry))
+				return err
+			}
+			if class, code := pythonFile(args[0]); code != nil {
+				definition, err := localPython(class, code, nil)
+				if err == nil {
+					_, err = fmt.Fprint(cmd.OutOrStdout(), reference.Text(registry, definition))
+				}
 				return err
 			}
 			names := registry.Names()

@@ -49,7 +49,7 @@ func Main(registry *component.Registry) int {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	for _, command := range commands {
-		root.AddCommand(command(registry))
+		root.AddCommand(command(registry.WithPython(localPython)))
 	}
 
 	err := root.Execute()

@@ -25,7 +25,7 @@ type tryAnswer struct {
 
 type tryFlags struct {
 	properties, services, attributes []string
-	jsonl                            bool
+	jsonl, install                   bool
 }
 
 func tryCommand(registry *component.Registry) *cobra.Command {
@@ -34,9 +34,11 @@ func tryCommand(registry *component.Registry) *cobra.Command {
 		Use:   "try TYPE [FILE...]",
 		Short: "Run one processor on some FlowFiles",
 		Long: "Run one processor until it makes no more progress, and print what reached each relationship.\n" +
-			"Each FILE, or - for standard input, is one FlowFile. Open bins stay open, and count as pending.",
+			"Each FILE, or - for standard input, is one FlowFile. Open bins stay open, and count as pending.\n" +
+			"TYPE may also be a Python processor: FILE.py, FILE.py:CLASS or FOLDER:CLASS.",
 		Example: `  millrace try SplitText -p 'Line Split Count=1' orders.csv
   millrace try UpdateAttribute -p 'day=${date:substring(0, 10)}' -a date=2027-01-02T10:00
+  millrace try processors/Redact.py -p 'Pattern=\d{16}' letter.txt
   millrace try InvokeHTTP -p 'HTTP URL=https://localhost:8443' -p 'SSL Context Service=PEMEncodedSSLContextProvider' \
     -s 'PEMEncodedSSLContextProvider:Certificate Authorities=ca.pem'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -45,7 +47,7 @@ func tryCommand(registry *component.Registry) *cobra.Command {
 				return errors.New("name a processor type, or give --jsonl and nothing else")
 			}
 			if flags.jsonl {
-				return tryLines(cmd, registry, log)
+				return flags.tryLines(cmd, registry, log)
 			}
 			return flags.tryOnce(cmd, registry, args[0], args[1:], log)
 		},
@@ -53,11 +55,12 @@ func tryCommand(registry *component.Registry) *cobra.Command {
 	cmd.Flags().StringArrayVarP(&flags.properties, "property", "p", nil, "set a property, as `NAME=VALUE`; to refer to a service, give its type")
 	cmd.Flags().StringArrayVarP(&flags.services, "service", "s", nil, "set a service's property, as `TYPE:NAME=VALUE`")
 	cmd.Flags().StringArrayVarP(&flags.attributes, "attribute", "a", nil, "set an attribute of every input, as `NAME=VALUE`")
+	cmd.Flags().BoolVar(&flags.install, "install-dependencies", false, "have pip install what a Python processor declares, into your cache")
 	cmd.Flags().BoolVar(&flags.jsonl, "jsonl", false, `read {"type", "properties", "services", "inputs"} from each line of standard input`)
 	return cmd
 }
 
-func tryLines(cmd *cobra.Command, registry *component.Registry, log *slog.Logger) error {
+func (f *tryFlags) tryLines(cmd *cobra.Command, registry *component.Registry, log *slog.Logger) error {
 	in, out := json.NewDecoder(cmd.InOrStdin()), json.NewEncoder(cmd.OutOrStdout())
 	out.SetEscapeHTML(false)
 	for line := 1; ; line++ {
@@ -70,7 +73,7 @@ func tryLines(cmd *cobra.Command, registry *component.Registry, log *slog.Logger
 		} else if err != nil {
 			return fmt.Errorf("line %d: %w", line, err)
 		}
-		result, err := trial.Run(cmd.Context(), registry, question.Subject, question.Inputs, log)
+		result, err := f.run(cmd, registry, question.Subject, question.Inputs, log)
 		answer := tryAnswer{Result: result.Outputs, Pending: result.Pending}
 		if err != nil {
 			log.Error("The processor cannot run", "line", line, "error", err)
@@ -91,7 +94,7 @@ func (f *tryFlags) tryOnce(cmd *cobra.Command, registry *component.Registry, typ
 	if err != nil {
 		return err
 	}
-	result, err := trial.Run(cmd.Context(), registry, subject, inputs, log)
+	result, err := f.run(cmd, registry, subject, inputs, log)
 	if err != nil {
 		return err
 	}
@@ -102,6 +105,14 @@ func (f *tryFlags) tryOnce(cmd *cobra.Command, registry *component.Registry, typ
 	out.SetEscapeHTML(false)
 	out.SetIndent("", "  ")
 	return out.Encode(tryAnswer{Result: result.Outputs, Pending: result.Pending})
+}
+
+func (f *tryFlags) run(cmd *cobra.Command, registry *component.Registry, subject trial.Subject, inputs []trial.File, log *slog.Logger) (trial.Result, error) {
+	registry, err := loadSubject(registry, &subject, f.install)
+	if err != nil {
+		return trial.Result{}, err
+	}
+	return trial.Run(cmd.Context(), registry, subject, inputs, log)
 }
 
 func (f *tryFlags) subject(registry *component.Registry, typeName string) (subject trial.Subject, err error) {

@@ -14,17 +14,20 @@ import (
 	"millrace.dev/millrace/internal/manifest"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/flow"
+	"millrace.dev/millrace/runtime/python"
 	"millrace.dev/millrace/runtime/revision"
 )
 
 func validateCommand(registry *component.Registry) *cobra.Command {
-	v := validation{registry: registry}
+	v := validation{}
 	var output string
+	var noPython bool
 	cmd := &cobra.Command{
 		Use:   "validate PATH...",
 		Short: "Report everything that would keep flows from running",
 		Long: `Report everything that would keep flows from running, as the operator would.
-It opens no connection, and exits with 1 if there is an error.
+It opens no connection, and exits with 1 if there is an error. It imports the
+flows' Python processors to check them, unless given --no-python.
 
 ` + pathsHelp,
 		Example: `  millrace validate orders.json --param "Batch Size=500"
@@ -34,6 +37,9 @@ It opens no connection, and exits with 1 if there is an error.
 			write := map[string]func(*cobra.Command) error{"text": v.writeText, "json": v.writeJSON, "plan": v.writePlans}[output]
 			if write == nil {
 				return fmt.Errorf("there is no output format %q; choose text, json or plan", output)
+			}
+			if v.registry = registry.WithPython(python.Loader{Inspect: true}.Load); noPython {
+				v.registry = registry.WithPython(nil)
 			}
 			// Scripts get a report whatever went wrong.
 			if err := v.check(cmd, paths); err != nil {
@@ -50,6 +56,7 @@ It opens no connection, and exits with 1 if there is an error.
 	}
 	v.flags.register(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "print the problems as text or json, or the compiled flow as a plan")
+	cmd.Flags().BoolVar(&noPython, "no-python", false, "run none of the flows' code, and leave Python processors unchecked")
 	cmd.Flags().BoolVar(&v.cluster, "cluster", false, "check as for a pod, which needs a lasting volume wherever the flow writes")
 	return cmd
 }

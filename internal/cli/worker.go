@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/flow"
+	"millrace.dev/millrace/runtime/python"
 	"millrace.dev/millrace/runtime/revision"
 	"millrace.dev/millrace/runtime/worker"
 )
@@ -23,6 +25,7 @@ func workerCommand(registry *component.Registry) *cobra.Command {
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			options.Registry = registry.WithPython(python.Loader{Packages: filepath.Join(options.DataDir, "python")}.Load)
 			plan, err := revision.Load(configDir, secretDir)
 			if err == nil {
 				err = runUntilSignal(cmd, plan, options)

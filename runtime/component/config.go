@@ -35,6 +35,8 @@ type Config struct {
 type Host struct {
 	// ID is the component's stable identifier.
 	ID string
+	// Name is the Group/Name path that the user knows it by.
+	Name string
 	// Log already carries the component's name, and masks sensitive values.
 	Log *slog.Logger
 	// Dir is a lasting directory of the component's own. It may not exist yet.

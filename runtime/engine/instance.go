@@ -48,7 +48,7 @@ func (e *Engine) newInstance(planned flow.Component) *instance {
 	log := e.Log.With("component", planned.Name)
 	return &instance{
 		Host: component.Host{
-			ID: planned.ID, Log: log, FindService: e.findService, Peers: e.Cluster,
+			ID: planned.ID, Name: planned.Name, Log: log, FindService: e.findService, Peers: e.Cluster,
 			Dir: filepath.Join(e.Dir, "components", url.QueryEscape(planned.ID)),
 		},
 		engine: e, planned: planned, ready: make(chan struct{}),
