@@ -2,11 +2,6 @@ package expression
 
 import (
 	"crypto"
-	_ "crypto/md5" // each of these registers its algorithms
-	_ "crypto/sha1"
-	_ "crypto/sha256"
-	_ "crypto/sha3"
-	_ "crypto/sha512"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -25,22 +20,7 @@ func digestFunctions() map[string]*function {
 	}
 }
 
-var (
-	// hashes print under the names that Java gives them.
-	hashes = []crypto.Hash{
-		crypto.MD5, crypto.SHA1, crypto.SHA224, crypto.SHA256, crypto.SHA384, crypto.SHA512, crypto.SHA512_224,
-		crypto.SHA512_256, crypto.SHA3_224, crypto.SHA3_256, crypto.SHA3_384, crypto.SHA3_512,
-	}
-	hashesByName = cache[crypto.Hash]{compile: func(name string) (crypto.Hash, error) {
-		for _, h := range hashes {
-			if strings.EqualFold(name, h.String()) || strings.EqualFold(name, strings.Replace(h.String(), "SHA-", "SHA", 1)) ||
-				h == crypto.SHA1 && strings.EqualFold(name, "SHA") {
-				return h, nil
-			}
-		}
-		return 0, fmt.Errorf("the algorithm must be one of %v, not %s", hashes, java.Excerpt(name))
-	}}
-)
+var hashesByName = cache[crypto.Hash]{compile: java.Digest}
 
 func hash(v value, args []value) (value, error) {
 	algorithm, err := hashesByName.get(args[0].s)

@@ -296,7 +296,7 @@ func TypeOf(v Value) *Type {
 	case Null, Enum:
 		return Of(String)
 	case Nested:
-		return NestedOf(v.Record().schema)
+		return v.Record().schema.Type()
 	case Array, Map:
 		var element *Type
 		nulls := false

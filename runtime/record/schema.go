@@ -37,6 +37,7 @@ type Schema struct {
 
 	index   map[string]int
 	indexed sync.Once
+	nested  atomic.Pointer[Type]
 	avro    atomic.Pointer[string]
 	edits   atomic.Pointer[[]edit]
 }
@@ -105,6 +106,14 @@ func (s *Schema) Find(field *Field) int {
 		i = s.Index(field.Aliases[a])
 	}
 	return i
+}
+
+// Type returns [NestedOf] s, which is the same pointer each time.
+func (s *Schema) Type() *Type {
+	if s.nested.Load() == nil {
+		s.nested.CompareAndSwap(nil, NestedOf(s))
+	}
+	return s.nested.Load()
 }
 
 // Names returns the names of the fields, in order.
