@@ -12,6 +12,7 @@ import (
 	"millrace.dev/millrace/runtime/processors/json"
 	"millrace.dev/millrace/runtime/processors/logging"
 	"millrace.dev/millrace/runtime/processors/merge"
+	"millrace.dev/millrace/runtime/processors/query"
 	"millrace.dev/millrace/runtime/processors/records"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
@@ -44,6 +45,7 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		text.ExtractText,
 		text.ReplaceText,
 		text.SplitText,
+		query.QueryRecord,
 		attributes.RouteOnAttribute,
 		attributes.UpdateAttribute,
 		json.AttributesToJSON,
