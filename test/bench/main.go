@@ -20,6 +20,7 @@ type workload struct {
 }
 
 var workloads = []workload{
+	{"records", records},
 	{"events", events},
 	{"ingest", ingest},
 	{"idle", idle},
