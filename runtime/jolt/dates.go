@@ -56,7 +56,7 @@ func dateFunction(name string) function {
 		})
 	case "dateAdd":
 		return from.mover(1)
-	case "dateSubstract": //nolint:misspell // Jolt's spelling.
+	case "dateSubstract": // Jolt's spelling
 		return from.mover(-1)
 	}
 	return nil
