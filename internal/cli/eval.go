@@ -17,22 +17,30 @@ import (
 func evalCommand(*component.Registry) *cobra.Command {
 	var attributes, parameters, state []string
 	var lines bool
+	var subject string
 	cmd := &cobra.Command{
 		Use:   "eval EXPR",
-		Short: "Evaluate Expression Language",
+		Short: "Evaluate Expression Language or a RecordPath",
 		Long: `Evaluate a property value as a processor would: first its #{parameters}, then its ${expressions}.
 Put EXPR in quotes that keep the shell away from its dollar signs.
 
-With --jsonl, each line of standard input is {"expr", "attrs", "params", "state"}, and each line
-of output is {"result": TEXT}, {"error": "compile"} or {"error": "eval"}.`,
+With --record, EXPR is a RecordPath, and each value that it selects is printed as JSON. Objects
+in the record are records, except under names that end in Map, which are maps.
+
+With --jsonl, each line of standard input is {"expr", "attrs", "params", "state"} or {"path", "record"},
+and each line of output is {"result": TEXT or VALUES}, {"error": "compile"} or {"error": "eval"}.`,
 		Example: `  millrace eval '${filename:substringBeforeLast("."):toUpper()}' -a filename=orders.csv
-  millrace eval '#{Base URL}/${now():format("yyyy/MM")}' --param 'Base URL=https://example.com'`,
+  millrace eval '#{Base URL}/${now():format("yyyy/MM")}' --param 'Base URL=https://example.com'
+  millrace eval '/lines[*][./qty > 1]/sku' --record '{"lines": [{"sku": "A", "qty": 2}]}'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if lines && len(args) == 0 {
 				return evalLines(cmd)
 			}
 			if lines || len(args) != 1 {
 				return errors.New("give either one expression, in quotes, or --jsonl")
+			}
+			if cmd.Flags().Changed("record") {
+				return evalOnePath(cmd.OutOrStdout(), evalQuestion{Path: &args[0], Record: []byte(subject)})
 			}
 			question := evalQuestion{Expr: &args[0]}
 			var errs [3]error
@@ -48,8 +56,9 @@ of output is {"result": TEXT}, {"error": "compile"} or {"error": "eval"}.`,
 	cmd.Flags().StringArrayVarP(&attributes, "attribute", "a", nil, "a FlowFile attribute, as `NAME=VALUE`; may be repeated")
 	cmd.Flags().StringArrayVar(&parameters, "param", nil, "a parameter, as `NAME=VALUE`; may be repeated")
 	cmd.Flags().StringArrayVar(&state, "state", nil, "a value for getStateValue, as `NAME=VALUE`; may be repeated")
+	cmd.Flags().StringVar(&subject, "record", "", "the record, as a `JSON` object, in which EXPR is a RecordPath")
 	cmd.Flags().BoolVar(&lines, "jsonl", false, "answer one JSON question per line of standard input")
-	for _, flag := range []string{"attribute", "param", "state"} {
+	for _, flag := range []string{"attribute", "param", "state", "record"} {
 		cmd.MarkFlagsMutuallyExclusive("jsonl", flag)
 	}
 	return cmd
@@ -62,7 +71,8 @@ type evalQuestion struct {
 	Params nonNullText `json:"params"`
 	State  nonNullText `json:"state"`
 
-	Path *string `json:"path"`
+	Path   *string         `json:"path"`
+	Record json.RawMessage `json:"record"`
 }
 
 // nonNullText is a JSON object of strings in which null counts as absent.
@@ -91,9 +101,9 @@ func (q evalQuestion) answer() (any, error) {
 	case q.Expr != nil:
 		return q.evalExpression()
 	case q.Path != nil:
-		return nil, errors.New("RecordPath is not supported")
+		return q.evalPath()
 	}
-	return nil, errors.New(`it has no "expr"`)
+	return nil, errors.New(`it has no "expr" and no "path"`)
 }
 
 func (q evalQuestion) evalExpression() (string, error) {

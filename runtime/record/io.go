@@ -136,11 +136,19 @@ type Output struct {
 // NewOutput starts content in exactly the given schema. Only f's attributes count.
 func NewOutput(ctx context.Context, s component.Session, factory WriterFactory, f *component.FlowFile, schema *Schema, options WriteOptions) (*Output, error) {
 	content := s.NewWriter()
-	writer, err := factory.NewWriter(ctx, f, schema, content, options)
+	writer, err := factory.NewWriter(ctx, f, schema, retrying{content}, options)
 	if err != nil {
 		return nil, err
 	}
 	return &Output{content: content, writer: writer}, nil
+}
+
+// retrying marks the store's errors, such as a full disk, as no fault of the data.
+type retrying struct{ io.Writer }
+
+func (r retrying) Write(data []byte) (int, error) {
+	n, err := r.Writer.Write(data)
+	return n, component.Retry(err)
 }
 
 // Write adds a record.
@@ -160,7 +168,7 @@ func (o *Output) Finish(f *component.FlowFile) error {
 		return err
 	}
 	if f.Content, err = o.content.Finish(); err != nil {
-		return err
+		return component.Retry(err)
 	}
 	f.Set("record.count", strconv.Itoa(o.Count))
 	f.Set("mime.type", result.MIMEType)

@@ -16,10 +16,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/record"
 	"millrace.dev/millrace/runtime/services/ssl"
 )
-
-const noRecords = "follow this processor with ConvertRecord instead"
 
 // ListenHTTP receives data by HTTP POST.
 var ListenHTTP = &component.Definition{
@@ -66,9 +65,9 @@ var ListenHTTP = &component.Definition{
 			Description: "The largest multipart form to accept. Other bodies may be of any size."},
 		{Name: "Max Data to Receive per Second", Validate: component.DataSize,
 			Description: "Slows all senders down to this rate between them."},
-		{Name: "Record Reader", Aliases: []string{"record-reader"}, Unsupported: noRecords,
-			Description: "Reads each request as records."},
-		{Name: "Record Writer", Aliases: []string{"record-writer"}, Unsupported: noRecords, DependsOn: component.When("Record Reader"),
+		{Name: "Record Reader", Aliases: []string{"record-reader"}, Service: component.Interface[record.ReaderFactory](),
+			Description: "Reads each request that is neither a form nor a package as records. One that it cannot read is refused with status 400."},
+		{Name: "Record Writer", Aliases: []string{"record-writer"}, Service: component.Interface[record.WriterFactory](), Required: true, DependsOn: component.When("Record Reader"),
 			Description: "Writes those records."},
 	},
 	Ignored: []string{
@@ -83,6 +82,8 @@ var ListenHTTP = &component.Definition{
 		"restlistener.request.uri":                 "The request's path.",
 		"restlistener.remote.user.dn":              `The subject of the client's certificate, or "none".`,
 		"restlistener.remote.issuer.dn":            `The issuer of the client's certificate, or "none".`,
+		"record.count":                             "The number of records, with a Record Reader.",
+		"mime.type":                                "The media type of the Record Writer's format.",
 		"http.multipart.name":                      "The name of a form's part.",
 		"http.multipart.filename":                  "The part's file name.",
 		"http.multipart.content.type":              "The part's media type.",

@@ -303,7 +303,7 @@ func TestRefusedSettings(t *testing.T) {
 	}{
 		{ListenHTTP, with(listen, table{"Base Path": "/in"}), component.Invalid},
 		{ListenHTTP, with(listen, table{"health-check-port": "80"}), component.Invalid},
-		{ListenHTTP, with(listen, table{"record-reader": "r", "record-writer": "w"}), component.UnsupportedSetting},
+		{ListenHTTP, with(listen, table{"record-reader": "r"}), component.Invalid},
 		{InvokeHTTP, table{"HTTP URL": "127.0.0.1/path"}, component.Invalid},
 		{InvokeHTTP, with(invoke, table{"Read Timeot": "1 sec"}), component.Invalid},
 		{InvokeHTTP, with(invoke, table{"post:form:a": "1"}), component.Invalid},

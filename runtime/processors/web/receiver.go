@@ -21,6 +21,7 @@ import (
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
 	"millrace.dev/millrace/runtime/packaging"
+	"millrace.dev/millrace/runtime/record"
 )
 
 // maxFlowFiles is the most parts or packages in one request, all of which are
@@ -34,6 +35,7 @@ type receiver struct {
 	status                     int
 	maxForm                    int64
 	throttle                   *rate.Limiter
+	records                    record.IO
 	log                        *slog.Logger
 	inlet                      component.Inlet
 }
@@ -44,7 +46,7 @@ func newReceiver(c *component.Config) *receiver {
 		subjects: component.Parsed(c, "Authorized Subject DN Pattern", component.ParseRegex),
 		issuers:  component.Parsed(c, "Authorized Issuer DN Pattern", component.ParseRegex),
 		headers:  component.Parsed(c, "HTTP Headers for Attributes", component.ParseRegex),
-		status:   c.Int("Return Code"), maxForm: c.Size("Multipart Request Max Size"), log: c.Log,
+		status:   c.Int("Return Code"), maxForm: c.Size("Multipart Request Max Size"), log: c.Log, records: record.NewIO(c),
 	}
 	if limit := c.Size("Max Data to Receive per Second"); limit > 0 {
 		v.throttle = rate.NewLimiter(rate.Limit(limit), int(min(limit, smallBody)))
@@ -153,8 +155,7 @@ func (v *receiver) receive(w http.ResponseWriter, r *http.Request, from *sender)
 		return v.inlet.Accept(r.Context(), func(s component.Session) error {
 			f := newUpload(r)
 			f.Content = component.ContentOf(data)
-			v.transfer(s, f, r, from)
-			return nil
+			return v.transfer(s, f, r, from, true)
 		})
 	}
 
@@ -177,7 +178,9 @@ func (v *receiver) receive(w http.ResponseWriter, r *http.Request, from *sender)
 			return err
 		}
 		for _, f := range files {
-			v.transfer(s, f, r, from)
+			if err := v.transfer(s, f, r, from, !form && !packaged); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
@@ -202,7 +205,8 @@ func newUpload(r *http.Request) *component.FlowFile {
 }
 
 // transfer sets the sender's own attributes last, so that nothing sent can forge them.
-func (v *receiver) transfer(s component.Session, f *component.FlowFile, r *http.Request, from *sender) {
+// A plain body is converted if there is a Record Reader, which may use the headers' attributes.
+func (v *receiver) transfer(s component.Session, f *component.FlowFile, r *http.Request, from *sender, plain bool) error {
 	if v.headers != nil {
 		offer := func(canonical, value string) {
 			// Proxies change the case of names, so the pattern may choose another.
@@ -222,7 +226,16 @@ func (v *receiver) transfer(s component.Session, f *component.FlowFile, r *http.
 	f.Set("restlistener.request.uri", r.URL.EscapedPath())
 	f.Set("restlistener.remote.user.dn", from.subject)
 	f.Set("restlistener.remote.issuer.dn", from.issuer)
+	if plain && v.records.Reader != nil {
+		_, err := v.records.Rewrite(r.Context(), s, f, nil)
+		if _, bad := errors.AsType[*component.Failure](err); bad {
+			return refuse(http.StatusBadRequest, "the body cannot be converted as records: %v", err)
+		} else if err != nil {
+			return err
+		}
+	}
 	s.Transfer(f, "success")
+	return nil
 }
 
 func tooMany() error {
