@@ -8,14 +8,17 @@ import (
 	"millrace.dev/millrace/runtime/processors/attributes"
 	"millrace.dev/millrace/runtime/processors/file"
 	"millrace.dev/millrace/runtime/processors/generate"
+	"millrace.dev/millrace/runtime/processors/hadoop"
 	"millrace.dev/millrace/runtime/processors/jolttransform"
 	"millrace.dev/millrace/runtime/processors/json"
 	"millrace.dev/millrace/runtime/processors/logging"
 	"millrace.dev/millrace/runtime/processors/merge"
 	"millrace.dev/millrace/runtime/processors/query"
 	"millrace.dev/millrace/runtime/processors/records"
+	"millrace.dev/millrace/runtime/processors/s3"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
+	"millrace.dev/millrace/runtime/services/aws"
 	"millrace.dev/millrace/runtime/services/csv"
 	jsonrecords "millrace.dev/millrace/runtime/services/json"
 	"millrace.dev/millrace/runtime/services/registry"
@@ -31,6 +34,20 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		file.ListFile,
 		file.FetchFile,
 		file.DeleteFile,
+		hadoop.ListHDFS,
+		hadoop.FetchHDFS,
+		hadoop.GetHDFS,
+		hadoop.PutHDFS,
+		hadoop.DeleteHDFS,
+		hadoop.ListCDPObjectStore,
+		hadoop.FetchCDPObjectStore,
+		hadoop.PutCDPObjectStore,
+		hadoop.DeleteCDPObjectStore,
+		s3.List,
+		s3.Fetch,
+		s3.Put,
+		s3.Delete,
+		aws.CredentialsService,
 		web.ListenHTTP,
 		ssl.StandardSSLContextService,
 		ssl.PEMEncodedSSLContextProvider,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -159,37 +158,20 @@ func (p *fetchFile) complete(path string, read fs.FileInfo, destination place) e
 	}
 	err := os.Rename(path, filepath.Join(destination.base, name))
 	if errors.Is(err, syscall.EXDEV) {
-		return moveAcross(path, destination, name)
+		return moveAcross(path, destination, name, p.log)
 	}
 	return err
 }
 
 // moveAcross moves a file to another file system, where it is durable before it is removed here.
-func moveAcross(path string, destination place, name string) error {
+func moveAcross(path string, destination place, name string, log *slog.Logger) error {
 	source, info, err := openRegular(path)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	dir, err := openDirectory(destination)
-	if err != nil {
-		return err
-	}
-	defer dir.close()
-	temporary := temporaryPrefix + component.NewID().String()
-	out, err := dir.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, source)
-	if err = errors.Join(err, dir.Chtimes(temporary, info.ModTime(), info.ModTime()), out.Sync(), out.Close()); err == nil {
-		err = dir.Rename(temporary, name)
-	}
-	if err != nil {
-		_ = dir.Remove(temporary) // The error that matters is the first.
-		return err
-	}
-	if err := dir.synced(); err != nil {
+	mode, modified := info.Mode().Perm(), info.ModTime()
+	if err := writeWhole(destination, name, source, metadata{mode: &mode, modified: &modified}, true, log); err != nil {
 		return err
 	}
 	return os.Remove(path)

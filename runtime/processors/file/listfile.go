@@ -11,6 +11,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/processors/listing"
+	"millrace.dev/millrace/runtime/record"
 )
 
 // ListFile makes an empty FlowFile for each new file of a directory.
@@ -27,6 +28,7 @@ var ListFile = &component.Definition{
 			Description: "When recursing, a regular expression that a file's subdirectory must match. The top directory counts as empty text."},
 		{Name: "Include File Attributes", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
 			Description: "Also sets the owner, group, permissions, and times of creation and access."},
+		listing.WriterProperty(),
 	}, selectionProperties(), listing.StrategyProperties()),
 	Ignored: listing.Ignored(
 		"Track Performance", "track-performance", "Maximum Number of Files to Track", "max-performance-metrics",
@@ -49,7 +51,7 @@ var ListFile = &component.Definition{
 		selected.filterTop = true
 		l := &listFile{selection: selected, detailed: c.Bool("Include File Attributes")}
 		options := listing.Options{Location: l.dir, Scope: scope(c, "Input Directory Location")}
-		return listing.New(listing.Source[struct{}]{Scan: l.scan, Describe: l.describe}, options.Strategy(c)), err
+		return listing.New(c, listing.Source[struct{}]{Scan: l.scan, Describe: l.describe, Row: l.row, Schema: listing.FileSchema()}, options.Strategy(c)), err
 	},
 }
 
@@ -101,4 +103,14 @@ func (l *listFile) describe(_ context.Context, e listed, f *component.FlowFile) 
 	f.Set("absolute.path", filepath.Dir(path)+"/")
 	f.Set("filename", filepath.Base(path))
 	return nil
+}
+
+func (l *listFile) row(_ context.Context, e listed) ([]record.Value, error) {
+	path := filepath.Join(l.dir, e.Key)
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, listing.ErrSkip
+	}
+	owner, group := Owners(info)
+	return listing.FileRow(e, filepath.ToSlash(path), info.Mode(), owner, group), nil
 }

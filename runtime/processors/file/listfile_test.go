@@ -1,6 +1,7 @@
 package file
 
 import (
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -101,7 +102,7 @@ func TestFetchFileCompletes(t *testing.T) {
 
 func TestMoveAcrossFileSystems(t *testing.T) {
 	from, to := plant(t, t.TempDir(), files{"a": "A"}), t.TempDir()
-	must(t, moveAcross(from+"/a", place{to, "."}, "b"))
+	must(t, moveAcross(from+"/a", place{to, "."}, "b", slog.Default()))
 	equal(t, []files{tree(t, from), tree(t, to)}, []files{{}, {"b": "A"}})
 }
 

@@ -1,12 +1,9 @@
 package file
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -17,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/processors/listing"
 )
 
 // PutFile writes FlowFiles to a directory.
@@ -192,10 +190,8 @@ func (w *put) isWritten() bool {
 		return false
 	}
 	defer existing.Close()
-	theirs, ours := sha256.New(), sha256.New()
-	_, theirErr := io.Copy(theirs, existing)
-	_, ourErr := w.Content.WriteTo(ours)
-	return theirErr == nil && ourErr == nil && bytes.Equal(theirs.Sum(nil), ours.Sum(nil))
+	same, err := listing.Holds(existing, w.Content)
+	return same && err == nil
 }
 
 func (p *putFile) write(w *put) error {

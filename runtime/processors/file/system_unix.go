@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,18 +27,30 @@ func describeAccess(f *component.FlowFile, source *os.File, info fs.FileInfo) {
 		return
 	}
 	f.Set("file.lastAccessTime", time.Unix(stat.Atim.Unix()).Format(timeLayout))
-	f.Set("file.owner", remembered(&userNames, stat.Uid, func(id string) string {
+	owner, group := Owners(info)
+	f.Set("file.owner", owner)
+	f.Set("file.group", group)
+}
+
+// Owners returns the names of a file's user and group, or else their numbers.
+func Owners(info fs.FileInfo) (owner, group string) {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return "", ""
+	}
+	owner = remembered(&userNames, stat.Uid, func(id string) string {
 		if found, err := user.LookupId(id); err == nil {
 			return found.Username
 		}
 		return id
-	}))
-	f.Set("file.group", remembered(&groupNames, stat.Gid, func(id string) string {
+	})
+	group = remembered(&groupNames, stat.Gid, func(id string) string {
 		if found, err := user.LookupGroupId(id); err == nil {
 			return found.Name
 		}
 		return id
-	}))
+	})
+	return owner, group
 }
 
 func remembered(names *sync.Map, id uint32, lookup func(id string) string) string {

@@ -20,3 +20,6 @@ func writable(string) error { return nil }
 
 // syncDirectory does nothing: Windows cannot flush a directory opened for reading.
 func syncDirectory(*os.File) error { return nil }
+
+// Owners returns nothing: Windows does not give a file's owners with its other details.
+func Owners(fs.FileInfo) (owner, group string) { return "", "" }

@@ -1,5 +1,5 @@
-// Package listing is what the List, Fetch and Get processors of files, object
-// stores and SFTP servers share.
+// Package listing is what the processors of files, object stores and SFTP
+// servers share: above all, finding out what is new.
 //
 // A processor supplies a scan, which visits every entry that is there now. An
 // entry is new unless one with the same key, time, size and version has been

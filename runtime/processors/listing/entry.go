@@ -43,10 +43,9 @@ func (m mark) compare(other mark) int {
 	return cmp.Or(cmp.Compare(m.modified, other.modified), cmp.Compare(m.id, other.id))
 }
 
-// A backlog keeps the first entries of any number, in bounded memory.
+// A backlog keeps the oldest entries of any number, in bounded memory.
 type backlog[T any] struct {
 	limit   int
-	order   func(a, b Entry[T]) int
 	entries []Entry[T]
 	// more reports that some were left out.
 	more bool
@@ -67,7 +66,7 @@ func (b *backlog[T]) add(e Entry[T]) {
 
 // trim puts the entries in order, and drops those beyond the limit.
 func (b *backlog[T]) trim() {
-	slices.SortFunc(b.entries, b.order)
+	slices.SortFunc(b.entries, oldestFirst)
 	if len(b.entries) > b.limit {
 		b.entries, b.more = b.entries[:b.limit], true
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/record"
 )
 
 const (
@@ -28,6 +29,11 @@ type Source[T any] struct {
 	Scan Scan[T]
 	// Describe sets the attributes of an entry's FlowFile, or returns [ErrSkip].
 	Describe func(context.Context, Entry[T], *component.FlowFile) error
+	// Row is Describe for a Record Writer. It gives a value for each field of Schema.
+	Row    func(context.Context, Entry[T]) ([]record.Value, error)
+	Schema *record.Schema
+	// Attributes are set on each FlowFile of records.
+	Attributes map[string]string
 }
 
 // Options say how a listing is tracked.
@@ -48,16 +54,27 @@ type lister[T any] struct {
 	listed  []mark
 	saved   string
 	pending backlog[T]
+	// writer is nil when each entry gets its own FlowFile.
+	writer record.WriterFactory
 }
 
-// New returns a List processor, whose definition must be Serial and have the
-// relationship success.
-func New[T any](source Source[T], options Options) component.Processor {
-	return &lister[T]{Source: source, Options: options, pending: backlog[T]{limit: maxBacklog, order: oldestFirst[T]}}
+// New returns a List processor, whose definition must be Serial and have
+// [WriterProperty] and the relationship success.
+func New[T any](c *component.Config, source Source[T], options Options) component.Processor {
+	return &lister[T]{
+		Source: source, Options: options, pending: backlog[T]{limit: maxBacklog},
+		writer: component.Service[record.WriterFactory](c, "Record Writer"),
+	}
 }
 
 func (l *lister[T]) Trigger(ctx context.Context, s component.Session) error {
-	s.AfterRollback(func() { l.pending.entries = nil })
+	advanced := false
+	s.AfterRollback(func() {
+		// What was taken without being stored has to be found again.
+		if l.pending.entries = nil; advanced {
+			l.listed, l.saved = nil, ""
+		}
+	})
 	stored := l.saved
 	if !l.untracked {
 		stored, _ = s.State(l.Scope).Get(stateKey)
@@ -74,10 +91,11 @@ func (l *lister[T]) Trigger(ctx context.Context, s component.Session) error {
 	}
 
 	before := len(l.listed)
-	if err := l.emit(ctx, s); err != nil {
+	err = l.emit(ctx, s)
+	if advanced = len(l.listed) > before; err != nil {
 		return component.Retry(err)
 	}
-	if len(l.pending.entries) > 0 || l.pending.more && len(l.listed) > before {
+	if len(l.pending.entries) > 0 || l.pending.more && advanced {
 		s.Continue()
 	} else if l.untracked {
 		l.listed = nil
@@ -142,17 +160,29 @@ func (l *lister[T]) scan(ctx context.Context, isListed func(mark) bool) error {
 
 // emit transfers one batch of the pending entries.
 func (l *lister[T]) emit(ctx context.Context, s component.Session) error {
+	if l.writer != nil {
+		return l.emitRecords(ctx, s)
+	}
+	return l.take(batchEntries, func(e Entry[T]) error {
+		f := component.NewFlowFile()
+		err := l.Describe(ctx, e, f)
+		if err == nil {
+			s.Transfer(f, "success")
+		}
+		return err
+	})
+}
+
+// take moves up to limit entries from pending to listed, unless output fails.
+func (l *lister[T]) take(limit int, output func(Entry[T]) error) error {
 	var marks []mark
 	n := 0
-	for started := time.Now(); n < min(len(l.pending.entries), batchEntries) && time.Since(started) < batchTime; n++ {
-		e, f := l.pending.entries[n], component.NewFlowFile()
-		if err := l.Describe(ctx, e, f); errors.Is(err, ErrSkip) {
-			continue
-		} else if err != nil {
+	for started := time.Now(); n < min(len(l.pending.entries), limit) && time.Since(started) < batchTime; n++ {
+		if err := output(l.pending.entries[n]); err == nil {
+			marks = append(marks, l.pending.entries[n].mark())
+		} else if !errors.Is(err, ErrSkip) {
 			return err
 		}
-		s.Transfer(f, "success")
-		marks = append(marks, e.mark())
 	}
 	l.pending.drop(n)
 	l.listed = append(l.listed, marks...)

@@ -22,10 +22,10 @@ type shelf struct {
 
 func (s *shelf) definition() *component.Definition {
 	return &component.Definition{
-		Type: "ListShelf", Input: component.InputForbidden, Serial: true, Properties: StrategyProperties(), Repeats: Untracked,
+		Type: "ListShelf", Input: component.InputForbidden, Serial: true, Properties: append(StrategyProperties(), WriterProperty()), Repeats: Untracked,
 		Relationships: []component.Relationship{{Name: "success"}},
 		NewProcessor: func(c *component.Config) (component.Processor, error) {
-			return New(Source[struct{}]{
+			return New(c, Source[struct{}]{
 				Scan: func(_ context.Context, visit func(Entry[struct{}])) error {
 					if s.down {
 						return errors.New("down")

@@ -72,7 +72,7 @@ func (t *Taker[T]) Trigger(ctx context.Context, s component.Session) error {
 }
 
 func (t *Taker[T]) scan(ctx context.Context) error {
-	found := backlog[T]{limit: maxBacklog, order: oldestFirst[T]}
+	found := backlog[T]{limit: maxBacklog}
 	stuck := map[mark]Entry[T]{}
 	err := t.Scan(ctx, func(e Entry[T]) {
 		if _, taken := t.stuck[e.mark()]; taken {

@@ -1,0 +1,223 @@
+// Package objectstore gives S3, Azure Storage, Google Cloud Storage, HDFS and
+// the local file system one interface, configured as Hadoop's clients are.
+//
+// A [Site] holds the settings of core-site.xml, and [Stores] opens the [Store]
+// that a URI names. Where a site gives no key, a cloud store uses the pod's
+// workload identity. Nothing connects before the first operation.
+//
+// Errors wrap [fs.ErrNotExist], [fs.ErrExist], [fs.ErrPermission] or
+// [fs.ErrInvalid] when a request is wrong in that way. Any other is a fault of
+// the moment: see [Transient].
+package objectstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"millrace.dev/millrace/runtime/component"
+)
+
+// A File is an object, a file or a directory.
+type File struct {
+	// Path starts with a slash.
+	Path     string
+	Size     int64
+	Modified time.Time
+	Dir      bool
+	// Version changes with the content, where the store has such a thing.
+	Version      string
+	Owner, Group string
+	Mode         fs.FileMode
+	Replication  int
+}
+
+// A Store is one bucket, container or file system. Its paths are clean and
+// start with a slash. It is safe for concurrent use.
+type Store interface {
+	// List visits the entries of a directory or, if recursive, all the files
+	// below it. It stops at visit's first error, and returns that.
+	List(ctx context.Context, dir string, recursive bool, visit func(File) error) error
+	Stat(ctx context.Context, path string) (File, error)
+	// Open returns a stream that fails, rather than ends, if it is cut short.
+	Open(ctx context.Context, path string) (io.ReadCloser, error)
+	// Put makes a file appear whole, with any missing directories, and returns
+	// once the store has confirmed it.
+	Put(ctx context.Context, path string, content component.Content, options PutOptions) error
+	// Remove deletes a file, or a directory with all that it holds.
+	Remove(ctx context.Context, f File) error
+}
+
+// An Appender is a Store that can add to an existing file. Such a store also has
+// real directories, where the others only have keys with slashes in them.
+type Appender interface {
+	Append(ctx context.Context, path string, content component.Content) error
+}
+
+// PutOptions adjust [Store.Put]. A store ignores those for which it has no use.
+type PutOptions struct {
+	// Replace overwrites an existing file, which is otherwise [fs.ErrExist].
+	Replace      bool
+	Mode         fs.FileMode
+	Owner, Group string
+	Replication  int
+	BlockSize    int64
+}
+
+// Transient reports whether the same request may succeed later.
+func Transient(err error) bool {
+	return err != nil && !slices.ContainsFunc([]error{
+		fs.ErrNotExist, fs.ErrExist, fs.ErrPermission, fs.ErrInvalid,
+		syscall.ENOTDIR, syscall.EISDIR, syscall.ENAMETOOLONG, syscall.EINVAL,
+	}, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// silence is how long a store may keep a request waiting without a byte moving.
+const silence = time.Minute
+
+// A Location is a URI, taken apart. As in Hadoop, nothing in it is percent-encoded.
+type Location struct{ Scheme, Authority, Path string }
+
+// String returns the URI.
+func (l Location) String() string {
+	if l.Scheme == "file" {
+		return "file:" + l.Path
+	}
+	return l.Scheme + "://" + l.Authority + l.Path
+}
+
+// At returns another path in the same store.
+func (l Location) At(path string) Location { return Location{l.Scheme, l.Authority, path} }
+
+// ParseLocation takes a URI or a bare path apart.
+func ParseLocation(text string) Location {
+	scheme, rest, found := strings.Cut(text, ":/")
+	if !found || strings.Contains(scheme, "/") {
+		return Location{Path: text}
+	}
+	var authority string
+	if after, ok := strings.CutPrefix(rest, "/"); ok {
+		authority, rest, _ = strings.Cut(after, "/")
+	}
+	return Location{strings.ToLower(scheme), authority, "/" + rest}
+}
+
+// opener returns what opens the stores of a scheme, or nil.
+func opener(scheme string) func(Site, Location, *slog.Logger) (Store, error) {
+	switch scheme {
+	case "s3", "s3a", "s3n":
+		return openS3
+	case "abfs", "abfss", "wasb", "wasbs":
+		return openAzure
+	case "gs":
+		return openGCS
+	case "hdfs":
+		return openHDFS
+	case "file":
+		return openLocal
+	}
+	return nil
+}
+
+// CheckScheme refuses a URI whose kind of store is unknown.
+func CheckScheme(l Location) error {
+	if l.Scheme != "" && opener(l.Scheme) == nil {
+		return fmt.Errorf("%w: %s:// is not a store that Millrace reaches; use s3a, abfs, abfss, gs, hdfs or file", fs.ErrInvalid, l.Scheme)
+	}
+	return nil
+}
+
+// maxStores bounds the stores that are kept open when attributes choose them.
+const maxStores = 64
+
+// Stores opens the stores of a site, each once. It is safe for concurrent use.
+type Stores struct {
+	Site Site
+	// Base is where paths without a scheme lie.
+	Base Location
+	Log  *slog.Logger
+
+	mu   sync.Mutex
+	open map[Location]Store
+}
+
+// Resolve returns the store that a URI or a path names, and its full location.
+func (s *Stores) Resolve(text string) (Store, Location, error) {
+	at := ParseLocation(text)
+	if at.Scheme == "" && !path.IsAbs(at.Path) {
+		at.Path = path.Join(s.workingDirectory(), at.Path)
+	}
+	if at.Scheme == "" || at.Scheme == s.Base.Scheme {
+		at.Scheme, at.Authority = s.Base.Scheme, cmp.Or(at.Authority, s.Base.Authority)
+	}
+	at.Path = path.Clean("/" + at.Path)
+	if err := CheckScheme(at); err != nil {
+		return nil, at, err
+	}
+	if at.Authority == "" && at.Scheme != "file" {
+		return nil, at, fmt.Errorf("%w: %.200q names no bucket or server", fs.ErrInvalid, text)
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if store := s.open[at.At("")]; store != nil {
+		return store, at, nil
+	}
+	store, err := opener(at.Scheme)(s.Site, at, s.Log)
+	if err != nil {
+		// The site is at fault and not the request, so err's own kind is hidden.
+		return nil, at, fmt.Errorf("opening %s: %s", at.At(""), err.Error())
+	}
+	if s.open == nil || len(s.open) == maxStores {
+		s.open = map[Location]Store{}
+	}
+	s.open[at.At("")] = store
+	return store, at, nil
+}
+
+func (s *Stores) workingDirectory() string {
+	switch {
+	case path.Clean("/"+s.Base.Path) != "/":
+		return s.Base.Path
+	case s.Base.Scheme == "hdfs":
+		return "/user/" + hadoopUser(s.Site)
+	case s.Base.Scheme == "file":
+		return localWorkingDirectory()
+	}
+	return "/"
+}
+
+// Close ends the stores' connections.
+func (s *Stores) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var errs []error
+	for _, store := range s.open {
+		if closer, ok := store.(io.Closer); ok {
+			errs = append(errs, closer.Close())
+		}
+	}
+	s.open = nil
+	return errors.Join(errs...)
+}
+
+// TransferSourceProperty is the choice, on NiFi's Put processors, of what is uploaded.
+func TransferSourceProperty() component.Property {
+	return component.Property{
+		Name: "Resource Transfer Source", Default: "FLOWFILE_CONTENT", Description: "Where the data to write comes from.",
+		Choices: []component.Choice{
+			{Value: "FLOWFILE_CONTENT", Aliases: []string{"FlowFile Content"}},
+			{Value: "FILE_RESOURCE_SERVICE", Aliases: []string{"File Resource Service"}, Unsupported: "fetch the file into the FlowFile first"},
+		},
+	}
+}
