@@ -32,6 +32,7 @@ integration: build ## Test against real databases, brokers and other servers, on
 
 e2e: ## Test on a throwaway cluster; E2E_ARGS='-run NAME' picks tests
 	go mod download
+	hack/conda $$(grep -o 'minio-server=[0-9.]*' test/servers/minio.go) >/dev/null
 	hack/cluster run go test -tags e2e -count 1 -timeout 30m -parallel 4 -v ./test/e2e $(E2E_ARGS)
 
 bench: build ## Measure the reference workloads; BENCH_ARGS passes flags
