@@ -81,9 +81,11 @@ func ParseText(text string, t *Type, formats *Formats) (Value, error) {
 	case t.Kind == String:
 		return StringValue(text), nil
 	case t.Kind.IsNumber():
-		if v, ok := parseNumber(text, t.Kind); ok {
+		if v, ok := NumberAs(text, t.Kind); ok {
 			return v, nil
 		}
+	case t.Kind == Boolean && (text == "true" || text == "false"):
+		return BoolValue(text == "true"), nil
 	case t.Kind == Choice:
 		return Coerce(Guess(text, formats), t, formats)
 	}

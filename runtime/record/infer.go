@@ -8,6 +8,14 @@ import (
 	"time"
 )
 
+const (
+	// MaxFields is the most fields that a schema is inferred to have.
+	MaxFields = 50_000
+	// mapAbove is the number of names from which a nested object is taken for a
+	// map. Its keys are then data, and a field for each would slow every record down.
+	mapAbove = 2000
+)
+
 // A Shape gathers what has been seen at one place in some data, and gives the
 // narrowest type that holds all of it exactly. The zero Shape has seen nothing.
 // It copies the names that it keeps.
@@ -21,6 +29,8 @@ type Shape struct {
 	names           []string
 	fields          []*Shape
 	index           map[string]int
+	// rest gathers the fields beyond MaxFields.
+	rest *Shape
 	// next is the field that followed the last one asked for.
 	next int
 }
@@ -52,6 +62,12 @@ func (s *Shape) Field(name string) *Shape {
 	}
 	if s.next == len(s.names) || s.names[s.next] != name {
 		i, known := s.index[name]
+		if !known && len(s.names) == MaxFields {
+			if s.rest == nil {
+				s.rest = &Shape{}
+			}
+			return s.rest
+		}
 		if !known {
 			if s.AddKind(Nested); s.index == nil {
 				s.index = map[string]int{}
@@ -154,6 +170,10 @@ func (s *Shape) AddText(text string, formats *Formats) {
 	if text == "" {
 		return
 	}
+	if text[0] > '9' && len(text) > len("false") {
+		s.AddString(text, formats)
+		return
+	}
 	if v, n := guessPlain(text); v.kind.IsNumber() {
 		s.addNumeral(n, v.kind)
 	} else if v.kind == Boolean {
@@ -161,65 +181,6 @@ func (s *Shape) AddText(text string, formats *Formats) {
 	} else {
 		s.AddString(text, formats)
 	}
-}
-
-// Guess returns what a cell of a text format most likely means. Text is taken
-// for a number only if that loses nothing, so 007 is a String.
-func Guess(text string, formats *Formats) Value {
-	if v, _ := guessPlain(text); v.kind != Null {
-		return v
-	}
-	return GuessTemporal(text, formats)
-}
-
-// guessPlain returns a number or a Boolean, or else a missing value.
-func guessPlain(text string) (Value, numeral) {
-	n, ok := scanNumeral(text)
-	switch {
-	case !ok || n.exponent:
-		if len(text) == 4 && strings.EqualFold(text, "true") || len(text) == 5 && strings.EqualFold(text, "false") {
-			return BoolValue(len(text) == 4), n
-		}
-	case n.integer():
-		if kind := integerKind(text, n); kind != BigInt {
-			return textValue(kind, text), n
-		}
-	case n.whole+n.fraction <= floatDigits && isBinaryFraction(text[len(text)-n.fraction:]):
-		return textValue(Float, text), n
-	case n.whole+n.fraction <= doubleDigits:
-		return textValue(Double, text), n
-	default:
-		v, _ := NumberValue(text)
-		return v, n
-	}
-	return Value{}, n
-}
-
-// isBinaryFraction reports whether the few digits after a point are exact in binary.
-func isBinaryFraction(digits string) bool {
-	if last := digits[len(digits)-1]; last != '0' && last != '5' {
-		return false
-	}
-	numerator, divisor := uint32(0), uint32(1)
-	for i := range len(digits) {
-		numerator, divisor = numerator*10+uint32(digits[i]-'0'), divisor*5
-	}
-	return numerator%divisor == 0
-}
-
-func (f *Formats) none() bool { return f == nil || *f == Formats{} }
-
-// GuessTemporal returns the Timestamp, Date or Time that text is in one of
-// formats, or else text as a String.
-func GuessTemporal(text string, formats *Formats) Value {
-	for _, kind := range [...]Kind{Timestamp, Date, Time} {
-		if pattern := formats.For(kind); pattern != nil && pattern.Exists(text, nil) {
-			if v, ok := toTemporal(StringValue(text), kind, pattern); ok {
-				return v
-			}
-		}
-	}
-	return StringValue(text)
 }
 
 // Merge notes all that other has seen.
@@ -233,7 +194,15 @@ func (s *Shape) Merge(other *Shape) {
 	for i, name := range other.names {
 		s.Field(name).Merge(other.fields[i])
 	}
+	if other.rest != nil {
+		s.rest = cmp.Or(s.rest, &Shape{})
+		s.rest.Merge(other.rest)
+	}
 }
+
+// Overflowed reports whether more than [MaxFields] names have been seen, so that
+// [Shape.Schema] would lack some.
+func (s *Shape) Overflowed() bool { return s.rest != nil }
 
 // Schema returns the fields that have been seen, all nullable.
 func (s *Shape) Schema() *Schema {
@@ -257,6 +226,12 @@ func (s *Shape) Type() *Type {
 		case kind == Array:
 			element := cmp.Or(s.element, &Shape{})
 			options = append(options, &Type{Kind: Array, Element: element.Type(), NullElements: element.nulls})
+		case kind == Nested && len(s.names) > mapAbove:
+			var values Shape
+			for _, field := range append(slices.Clip(s.fields), cmp.Or(s.rest, &Shape{})) {
+				values.Merge(field)
+			}
+			options = append(options, &Type{Kind: Map, Element: values.Type(), NullElements: values.nulls})
 		case kind == Nested:
 			options = append(options, NestedOf(s.Schema()))
 		case (kind == Time || kind == Timestamp) && s.unit != 0:

@@ -15,6 +15,9 @@ type ReaderFactory interface {
 	NewReader(ctx context.Context, f *component.FlowFile, options ReadOptions) (Reader, error)
 }
 
+// MaxUnknown is the most unknown fields that a reader adds to one record.
+const MaxUnknown = 1000
+
 // ReadOptions adjust a reader. The zero value suits all but a validator.
 type ReadOptions struct {
 	// KeepUnknown adds fields that the schema lacks to the record that has them,

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
@@ -13,6 +14,13 @@ import (
 // Text returns what Java's toString gives for the value in NiFi, and "" for a
 // null. It does not allocate for text.
 func (v Value) Text() string {
+	if v.kind == String {
+		return unsafe.String((*byte)(v.data), v.n)
+	}
+	return v.otherText()
+}
+
+func (v Value) otherText() string {
 	if v.kind >= UUID && v.kind <= Bytes || v.data != nil && (v.kind.IsInteger() || v.kind == Decimal) {
 		return v.text()
 	}
@@ -31,6 +39,8 @@ func (v Value) String() string {
 // AppendText appends [Value.Text] to dst.
 func (v Value) AppendText(dst []byte) []byte {
 	switch {
+	case v.kind.IsInteger() && v.data != nil:
+		return append(dst, v.text()...)
 	case v.kind == Null:
 		return dst
 	case v.kind == Boolean:

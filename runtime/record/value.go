@@ -11,17 +11,17 @@ import (
 )
 
 // A Value is the content of a field. The zero Value is missing: a null that the
-// input did not even mention. Compare values with [Value.Equal].
+// input did not even mention. Compare values with [Value.Equal], not ==.
 type Value struct {
-	_ [0]func()
+	// The compiler keeps a struct in registers only up to four fields, so add none.
+
 	// data points to text, elements, entries or a record, and n is their length.
-	// With no data, n is the number itself, a float's bits, or a time.
+	// With no data, n is the number itself, a float's bits, a time, or 1
+	// for a null that the input wrote out.
 	data  unsafe.Pointer
 	n     int64
 	nanos int32
 	kind  Kind
-	// stated marks a null that the input wrote out.
-	stated bool
 }
 
 // An Entry is one key of a Map. A map keeps its keys in order.
@@ -33,7 +33,7 @@ type Entry struct {
 const secondsPerDay = 24 * 60 * 60
 
 // NullValue returns a null that is not missing.
-func NullValue() Value { return Value{stated: true} }
+func NullValue() Value { return Value{n: 1} }
 
 // BoolValue returns a Boolean.
 func BoolValue(b bool) Value {
@@ -114,7 +114,7 @@ func (v Value) Kind() Kind { return v.kind }
 func (v Value) IsNull() bool { return v.kind == Null }
 
 // IsMissing reports whether v is the zero Value.
-func (v Value) IsMissing() bool { return v.kind == Null && !v.stated }
+func (v Value) IsMissing() bool { return v.kind == Null && v.n == 0 }
 
 // Bool reports whether v is the Boolean true.
 func (v Value) Bool() bool { return v.kind == Boolean && v.n != 0 }
@@ -218,8 +218,8 @@ func (v Value) Equal(other Value) bool {
 		return CompareNumbers(v, other) == 0
 	case v.kind.IsText() && other.kind.IsText():
 		return v.text() == other.text()
-	case v.kind != other.kind:
-		return false
+	case v.kind != other.kind || v.kind == Null:
+		return v.kind == other.kind
 	case v.kind == Bytes:
 		return v.text() == other.text()
 	case v.kind == Array:

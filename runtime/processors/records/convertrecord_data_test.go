@@ -64,6 +64,15 @@ func convertText(t *testing.T, from, to side, input string) (content, failure st
 	return out["success"][0].Content, ""
 }
 
+// keyed returns an array of n objects, each with its number.
+func keyed(n int, format string) string {
+	objects := make([]string, n)
+	for i := range objects {
+		objects[i] = fmt.Sprintf(format, i)
+	}
+	return "[" + strings.Join(objects, ",") + "]"
+}
+
 func TestConvertRecordKeepsData(t *testing.T) {
 	const micros = "yyyy-MM-dd HH:mm:ss.SSSSSS"
 	const clean = `[{"id":1,"name":"Ana"},{"id":2,"name":"Bo"}]`
@@ -100,13 +109,16 @@ func TestConvertRecordKeepsData(t *testing.T) {
 		"semicolons":            {fromCSV, toJSON, "id;name\r\n1;Ana\r\n\r\n2;Bo\r\n", clean},
 		"tabs and quotes":       {fromCSV, toJSON, "\"id\"\t\"name\"\n1\t\"Ana\"\n2\t\"Bo\"", clean},
 		"Excel's sep line":      {fromCSV, toJSON, "sep=;\nid;name\n1;Ana\n2;Bo", clean},
+		"rows of separators":    {fromCSV, toJSON, "id,name\n1,Ana\n,\n2,Bo\n,\n", clean},
+		"a row of nulls":        {fromJSON, toCSV, `{"a":null,"b":null}`, "a,b\n\"\",\n"},
+		"keys that are data":    {fromJSON, toTypedJSON, keyed(60_000, `{"m":{"k%d":1}}`), keyed(60_000, `{"m":{"k%d":1}}`)},
 		"title":                 {fromCSV, toJSON, "#note\nid,name\n1,Ana\n2,Bo\n", clean},
 		"padded title":          {fromCSV, toJSON, "Staff;\n;\nid;name\n1;Ana\n2;Bo\n", clean},
 		"title, given schema":   {fromCSV.withFields(`{"name":"id","type":"int"},{"name":"name","type":"string"}`, "Skip Header Line", "true"), toJSON, "Staff\nid;name\n1;Ana\n2;Bo\n", clean},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got, failure := convertText(t, test.from, test.to, test.input); got != test.want {
-				t.Errorf("got %q %s\nwant %q", got, failure, test.want)
+				t.Errorf("got %.300q %s\nwant %.300q", got, failure, test.want)
 			}
 		})
 	}
@@ -123,12 +135,13 @@ func TestConvertRecordNamesTheFault(t *testing.T) {
 		{fromCSV, "a\nx\ncaf\xe9\n", "line 3: the byte 0xE9 is not UTF-8"},
 		{fromCSV.withFields(`{"name":"n","type":"int"}`), "1\nx\n", `line 2: field "n": "x" is not of type int`},
 		{fromJSON, "{\"a\":1}\n{\"a\":}", "line 2, record 2: found"},
+		{fromJSON, keyed(60_000, `{"k%d":1}`), "over 50000 different field names"},
 		{fromJSON, `[{"a":1}`, "the JSON ends where a comma or ] should be"},
 		{fromJSON, `{"a":` + strings.Repeat("[", 5000), "nested more than 1000 deep"},
 		{fromJSON.with("Max String Length", "2 B"), `{"a":"abc"}`, "raise Max String Length"},
 	} {
 		if got, failure := convertText(t, test.from, toJSON, test.input); !strings.Contains(failure, test.want) {
-			t.Errorf("%.40q: got %q %s, want %s", test.input, got, failure, test.want)
+			t.Errorf("%.40q: got %.300q %s, want %s", test.input, got, failure, test.want)
 		}
 	}
 }

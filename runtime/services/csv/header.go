@@ -128,6 +128,9 @@ func (s *scanner) header(allowRepeats bool) ([]string, error) {
 	if first := (row{cells: s.cells}); len(s.cells) > 2 && first.filled() == 1 {
 		return nil, s.errorf("the header names only one of its %d columns; if it is a title, remove it or set a Comment Marker", len(s.cells))
 	}
+	if len(s.cells) > record.MaxFields {
+		return nil, s.errorf("the header has over %d columns; check that the rows end in line breaks", record.MaxFields)
+	}
 	names := make([]string, len(s.cells))
 	given, uses := map[string]bool{}, map[string]int{}
 	for i, cell := range s.cells {

@@ -177,11 +177,14 @@ func (r *reader) survey(shape *record.Shape) error {
 
 func (r *reader) bind(schema *record.Schema) error {
 	r.schema, r.columns = schema, make([]int, len(r.names))
+	var unknown []string
 	for i, name := range r.names {
 		if r.columns[i] = schema.Index(name); r.columns[i] < 0 && r.options.KeepUnknown {
-			r.columns[i] = len(r.shape().Fields)
-			r.extended = r.shape().With(r.columns[i], record.Field{Name: name, Type: record.Of(record.String)})
+			r.columns[i], unknown = len(schema.Fields)+len(unknown), append(unknown, name)
 		}
+	}
+	if len(unknown) > 0 {
+		r.extended = record.NewSchema(slices.Concat(schema.Fields, record.StringSchema(unknown...).Fields)...)
 	}
 	if len(r.names) > 0 && len(schema.Fields) > 0 && slices.Max(r.columns) < 0 && !r.options.Lenient {
 		return r.errorf("the header, which starts with %s, names none of the schema's fields; "+
@@ -200,7 +203,12 @@ func (r *reader) shape() *record.Schema { return cmp.Or(r.extended, r.schema) }
 
 // nextRow moves to the next row, and makes sure that none of it would be lost or misplaced.
 func (r *reader) nextRow() error {
-	if err := r.next(); err != nil {
+	err := r.next()
+	// A spreadsheet saves a blank row as bare separators.
+	for err == nil && r.cells[0] == "" && len(r.required) == 0 && r.headed && strings.Trim(r.in.Text[r.start:r.end], r.separator+" \r\n") == "" {
+		err = r.next()
+	}
+	if err != nil {
 		return err
 	}
 	switch extra := r.cells[min(len(r.names), len(r.cells)):]; {
@@ -238,6 +246,9 @@ func (r *reader) Read() (*record.Record, error) {
 		if values[i].IsNull() {
 			return nil, r.errorf("field %q has no value, and the schema requires one", r.schema.Fields[i].Name)
 		}
+	}
+	if r.options.KeepUnknown && len(r.cells)-len(r.names) > record.MaxUnknown {
+		return nil, r.errorf("the row has over %d values too many", record.MaxUnknown)
 	}
 	for i := len(r.names); r.options.KeepUnknown && i < len(r.cells); i++ {
 		r.record.Set("unknown_field_index_"+strconv.Itoa(i), record.StringValue(r.cells[i]))

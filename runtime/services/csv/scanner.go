@@ -90,12 +90,27 @@ func (s *scanner) row() (err error) {
 		return s.endRow(i)
 	}
 	separator, quote := s.separator[0], byte(s.quotedStops[0])
+	simple := len(s.separator) == 1 && len(s.quote) <= 1 && s.null == ""
 	for {
-		// Most cells have no quote, no escape and no space to trim.
-		if end := s.plainStops.Next(text, i); end < len(text) && end > i && text[i] > ' ' && text[i] != quote && text[end-1] > ' ' &&
-			text[end] == separator && separator < 0x80 && text[i:end] != s.null {
-			s.cells, i = append(s.cells, text[i:end]), end+1
-			continue
+		// Most cells have no escape and no space to trim.
+		if simple && i < len(text) && text[i] > ' ' {
+			from, end, after := i, 0, 0
+			if text[i] != quote {
+				end = s.plainStops.Next(text, i)
+				after = end
+			} else if from, end = i+1, s.quotedStops.Next(text, i+1); end < len(text) && text[end] == quote {
+				after = end + 1
+			}
+			if after > 0 && after < len(text) && text[after-1] > ' ' {
+				if text[after] == separator {
+					s.cells, i = append(s.cells, text[from:end]), after+1
+					continue
+				}
+				if text[after] == '\n' {
+					s.cells = append(s.cells, text[from:end])
+					return s.endRow(after)
+				}
+			}
 		}
 		var cell string
 		if cell, i, err = s.cell(i); err != nil {

@@ -128,6 +128,8 @@ func (w *writer) Write(r *record.Record) error {
 }
 
 func (w *writer) row(values []record.Value, defaults bool) error {
+	// A row of nothing but nulls would be taken for a blank one, so it starts with "".
+	blank := w.null == "" && (w.settings.header || len(values) == 1) && !slices.ContainsFunc(values, func(v record.Value) bool { return !v.IsNull() })
 	for i, v := range values {
 		if i > 0 {
 			w.buffer = append(w.buffer, w.separator...)
@@ -135,7 +137,7 @@ func (w *writer) row(values []record.Value, defaults bool) error {
 		if v.IsNull() && defaults && i < len(w.columns.Onto.Fields) {
 			v = w.columns.Onto.Fields[i].Default
 		}
-		if err := w.cell(v, i == 0, len(values) == 1); err != nil {
+		if err := w.cell(v, i == 0, blank && i == 0); err != nil {
 			return err
 		}
 	}
@@ -146,11 +148,11 @@ func (w *writer) row(values []record.Value, defaults bool) error {
 	return nil
 }
 
-func (w *writer) cell(v record.Value, first, only bool) error {
+func (w *writer) cell(v record.Value, first, marked bool) error {
 	var text string
 	mode := w.settings.mode
 	switch kind := v.Kind(); {
-	case kind == record.Null && (w.null != "" || !only):
+	case kind == record.Null && !marked:
 		if mode == quoteAll && w.null != "" {
 			w.buffer = append(w.buffer, w.quote+w.null+w.quote...)
 		} else {
@@ -165,7 +167,6 @@ func (w *writer) cell(v record.Value, first, only bool) error {
 		w.scratch = json.AppendValue(w.scratch[:0], v, w.settings.formats)
 		text = record.View(w.scratch)
 	default:
-		// A row's only value gets here even if it is null: a blank line would not be read back.
 		w.scratch = w.settings.formats.Append(w.scratch[:0], v)
 		text = record.View(w.scratch)
 	}

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"fmt"
 	"slices"
 
 	"millrace.dev/millrace/runtime/record"
@@ -160,11 +161,20 @@ func (d *decoder) fields(r *record.Record, values []record.Value) {
 		if d.err != nil {
 			return
 		}
-		if values[i], next = d.value(fields[i].Type), i+1; d.err != nil {
+		if next = i + 1; fields[i].Type.Kind == record.String && d.at < len(d.text) && d.text[d.at] == '"' {
+			values[i] = record.StringValue(d.string())
+		} else {
+			values[i] = d.value(fields[i].Type)
+		}
+		if d.err != nil {
 			d.err = record.FieldError(fields[i].Name, d.err)
 		} else if values[i].IsNull() && !fields[i].Default.IsNull() {
 			values[i] = fields[i].Default
 		}
+	}
+	if len(unknown) > record.MaxUnknown {
+		d.fail(fmt.Errorf("an object has over %d fields that the schema lacks", record.MaxUnknown))
+		return
 	}
 	for _, entry := range unknown {
 		r.Set(entry.Key, entry.Value)

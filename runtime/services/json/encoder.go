@@ -74,10 +74,18 @@ func (e *encoder) object(values []record.Value, l *layout) error {
 		} else {
 			e.out = append(e.out, l.keys[i][skip:]...)
 		}
-		if skip = 0; v.Kind() == record.String && field.Type.Kind == record.String {
+		skip = 0
+		switch kind, fits := v.Kind(), v.Kind() == field.Type.Kind; {
+		case fits && kind == record.String:
 			e.string(v.Text())
-		} else if err := e.value(v, field.Type); err != nil {
-			return record.FieldError(field.Name, err)
+		case fits && kind <= record.BigInt:
+			e.out = v.AppendText(e.out)
+		case fits && kind <= record.Decimal:
+			e.fraction(v)
+		default:
+			if err := e.value(v, field.Type); err != nil {
+				return record.FieldError(field.Name, err)
+			}
 		}
 	}
 	e.close(skip == 1)
@@ -237,15 +245,20 @@ func (e *encoder) fraction(v record.Value) {
 	start := len(e.out)
 	e.out = v.AppendText(e.out)
 	digits := bytes.TrimPrefix(e.out[start:], []byte("-"))
+	if len(digits) <= len("9999999.9") && !slices.ContainsFunc(digits, isExponent) && !bytes.HasPrefix(digits, []byte("0.000")) {
+		return
+	}
 	// Java gives a binary fraction an exponent outside the range from 0.001 to 10,000,000.
 	if v.Kind() != record.Decimal && (bytes.IndexByte(digits, '.') > 7 || bytes.HasPrefix(digits, []byte("0.000"))) {
 		v = record.DoubleValue(v.Float64())
 		e.out = v.AppendText(e.out[:start])
 	}
-	if !e.scientific && slices.ContainsFunc(e.out[start:], func(c byte) bool { return c > '9' }) {
+	if !e.scientific && slices.ContainsFunc(e.out[start:], isExponent) {
 		e.out = record.DecimalValue(v.Decimal()).AppendText(e.out[:start])
 	}
 }
+
+func isExponent(c byte) bool { return c > '9' }
 
 func (e *encoder) string(s string) {
 	if e.stops.Next(s, 0) == len(s) {

@@ -61,8 +61,10 @@ func (s *scanner) expected(what string) {
 
 // peek returns the first byte of the next token, or 0 at the end.
 func (s *scanner) peek() byte {
-	if s.at < len(s.text) && s.text[s.at] > '/' || s.at < len(s.text) && s.text[s.at] == '"' {
-		return s.text[s.at]
+	if s.at < len(s.text) {
+		if c := s.text[s.at]; c > '/' || c == '"' {
+			return c
+		}
 	}
 	return s.skipSpace()
 }
@@ -109,7 +111,11 @@ func (s *scanner) leave(closer byte) bool {
 
 // more passes what follows a member, and reports whether that is another.
 func (s *scanner) more(closer byte) bool {
-	if s.at < len(s.text) && s.text[s.at] == ',' || s.peek() == ',' {
+	if s.at < len(s.text) && s.text[s.at] == ',' && !s.lenient {
+		s.at++
+		return true
+	}
+	if s.peek() == ',' {
 		s.at++
 		return !s.lenient || !s.leave(closer)
 	}
@@ -238,14 +244,14 @@ func (s *scanner) word() string {
 
 // scalar returns the value of the word that has just been passed.
 func (s *scanner) scalar(word string) record.Value {
-	if v, ok := record.NumberValue(word); ok {
-		return v
-	}
 	switch word {
 	case "null":
 		return record.NullValue()
 	case "true", "false":
 		return record.BoolValue(word == "true")
+	}
+	if v, ok := record.NumberValue(word); ok {
+		return v
 	}
 	if s.lenient {
 		for _, kind := range [...]record.Kind{record.Decimal, record.Double} {

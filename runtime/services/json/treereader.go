@@ -169,6 +169,9 @@ func (p *readerFactory) infer(content component.Content) (*record.Schema, error)
 			return nil, err
 		}
 	}
+	if shape.Overflowed() {
+		return nil, fmt.Errorf("the records have over %d different field names; give the reader a schema", record.MaxFields)
+	}
 	return shape.Schema(), nil
 }
 

@@ -1,0 +1,62 @@
+package record
+
+import "strings"
+
+// Guess returns what a cell of a text format most likely means. Text is taken
+// for a number only if that loses nothing, so 007 is a String.
+func Guess(text string, formats *Formats) Value {
+	if v, _ := guessPlain(text); v.kind != Null {
+		return v
+	}
+	return GuessTemporal(text, formats)
+}
+
+// guessPlain returns a number or a Boolean, or else a missing value.
+func guessPlain(text string) (Value, numeral) {
+	n, ok := scanNumeral(text)
+	switch {
+	case !ok || n.exponent:
+		if len(text) == 4 && strings.EqualFold(text, "true") || len(text) == 5 && strings.EqualFold(text, "false") {
+			return BoolValue(len(text) == 4), n
+		}
+	case n.integer():
+		if kind := integerKind(text, n); kind != BigInt {
+			return textValue(kind, text), n
+		}
+	case n.whole+n.fraction <= floatDigits && isBinaryFraction(text[len(text)-n.fraction:]):
+		return textValue(Float, text), n
+	case n.whole+n.fraction <= doubleDigits:
+		return textValue(Double, text), n
+	default:
+		v, _ := NumberValue(text)
+		return v, n
+	}
+	return Value{}, n
+}
+
+// isBinaryFraction reports whether the few digits after a point are exact in binary.
+func isBinaryFraction(digits string) bool {
+	if last := digits[len(digits)-1]; last != '0' && last != '5' {
+		return false
+	}
+	numerator, divisor := uint32(0), uint32(1)
+	for i := range len(digits) {
+		numerator, divisor = numerator*10+uint32(digits[i]-'0'), divisor*5
+	}
+	return numerator%divisor == 0
+}
+
+func (f *Formats) none() bool { return f == nil || *f == Formats{} }
+
+// GuessTemporal returns the Timestamp, Date or Time that text is in one of
+// formats, or else text as a String.
+func GuessTemporal(text string, formats *Formats) Value {
+	for _, kind := range [...]Kind{Timestamp, Date, Time} {
+		if pattern := formats.For(kind); pattern != nil && pattern.Exists(text, nil) {
+			if v, ok := toTemporal(StringValue(text), kind, pattern); ok {
+				return v
+			}
+		}
+	}
+	return StringValue(text)
+}
