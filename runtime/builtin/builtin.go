@@ -6,6 +6,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/processors/attributes"
+	"millrace.dev/millrace/runtime/processors/enrich"
 	"millrace.dev/millrace/runtime/processors/file"
 	"millrace.dev/millrace/runtime/processors/generate"
 	"millrace.dev/millrace/runtime/processors/hadoop"
@@ -21,6 +22,7 @@ import (
 	"millrace.dev/millrace/runtime/services/aws"
 	"millrace.dev/millrace/runtime/services/csv"
 	jsonrecords "millrace.dev/millrace/runtime/services/json"
+	"millrace.dev/millrace/runtime/services/lookup"
 	"millrace.dev/millrace/runtime/services/registry"
 	"millrace.dev/millrace/runtime/services/ssl"
 )
@@ -63,6 +65,15 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		text.ReplaceText,
 		text.SplitText,
 		query.QueryRecord,
+		enrich.LookupRecord,
+		enrich.LookupAttribute,
+		enrich.ForkEnrichment,
+		enrich.JoinEnrichment,
+		lookup.KeyValue,
+		lookup.PropertiesFile,
+		lookup.CSVValue,
+		lookup.CSVRecord,
+		web.RestLookupService,
 		attributes.RouteOnAttribute,
 		attributes.UpdateAttribute,
 		json.AttributesToJSON,

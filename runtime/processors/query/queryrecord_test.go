@@ -81,3 +81,22 @@ func TestValidationNamesWhatIsLacking(t *testing.T) {
 		}
 	}
 }
+
+func TestNestedFields(t *testing.T) {
+	const person = `{"home":{"zip":"007","at":{"x":1.5}},"jobs":[{"kind":"old","pay":1},{"kind":"new","pay":2}]}`
+	for columns, want := range map[string]string{
+		`RPATH(home, '/at') v`:                              `{"x":1.5}`,
+		`RPATH_STRING(home, '/zip') v`:                      `"007"`,
+		`RPATH(jobs, '/pay') v`:                             `[1,2]`,
+		`RPATH(jobs, '.[/pay > 1]') v`:                      `{"kind":"new","pay":2}`,
+		`RPATH_INT(jobs, '/pay[/kind = ''new'']') + 1 AS v`: `3`,
+		`RPATH(home, '/at/x') > 0.90 v`:                     `true`,
+		`RPATH(home, '/none') v`:                            `null`,
+		`home.at.x + jobs[2].pay v`:                         `3.5`,
+	} {
+		got := harness(t, json.TreeReader, map[string]string{"q": "SELECT " + columns + " FROM FLOWFILE"}).Run(componenttest.File{Content: person})
+		if !slices.Equal(got.Contents("q"), []string{`[{"v":` + want + `}]`}) {
+			t.Errorf("%s: got %v, want %s", columns, got, want)
+		}
+	}
+}

@@ -48,7 +48,7 @@ func comparison(operator string, left, right expr) expr {
 // aligned prepares e for being compared with other.
 func aligned(e, other expr) expr {
 	switch kind := other.kind(); {
-	case e.kind() == record.Choice && kind.IsText() && e.typ.Option(record.String) != nil:
+	case e.kind() == record.Choice && kind.IsText() && e.typ.Option(record.String) != nil && e.typ.Option(record.Array) == nil:
 		// In a column that holds 007 and 7, only the first is '007'.
 		return converted(e, record.Of(record.String))
 	case e.constant && e.kind() == record.Decimal && (kind == record.Float || kind == record.Double):

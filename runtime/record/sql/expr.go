@@ -103,7 +103,7 @@ const many = syntax.MaxLength
 // functions holds the operators too.
 var functions = sync.OnceValue(func() map[string]function {
 	all := map[string]function{}
-	for _, add := range []func(map[string]function){addLogic, addComparisons, addNumbers, addText, addTime, addNested} {
+	for _, add := range []func(map[string]function){addLogic, addComparisons, addNumbers, addText, addTime, addNested, addRecordPaths} {
 		add(all)
 	}
 	return all
