@@ -14,7 +14,8 @@ import (
 )
 
 func explainCommand(registry *component.Registry) *cobra.Command {
-	return &cobra.Command{
+	var install bool
+	cmd := &cobra.Command{
 		Use:     "explain [TYPE]",
 		Short:   "Describe a processor or controller service, or list them all",
 		Example: "  millrace explain PutFile\n  millrace explain processors/Redact.py",
@@ -28,6 +29,7 @@ func explainCommand(registry *component.Registry) *cobra.Command {
 				return err
 			}
 			if class, code := pythonFile(args[0]); code != nil {
+				code.Install = install
 				definition, err := localPython(class, code, nil)
 				if err == nil {
 					_, err = fmt.Fprint(cmd.OutOrStdout(), reference.Text(registry, definition))
@@ -45,4 +47,6 @@ func explainCommand(registry *component.Registry) *cobra.Command {
 			return err
 		},
 	}
+	installFlag(cmd, &install)
+	return cmd
 }

@@ -7,10 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/python"
 	"millrace.dev/millrace/runtime/trial"
 )
+
+func installFlag(cmd *cobra.Command, install *bool) {
+	cmd.Flags().BoolVar(install, "install-dependencies", false, "have pip install what a Python processor declares, into your cache")
+}
 
 // localPython loads processors to run on this machine. Their dependencies go in the user's cache.
 func localPython(class string, code *component.Python, keys []string) (*component.Definition, error) {
@@ -24,7 +30,7 @@ func localPython(class string, code *component.Python, keys []string) (*componen
 // pythonFile reads a TYPE argument of the form FILE.py, FILE.py:CLASS or
 // FOLDER:CLASS. code is nil for any other.
 func pythonFile(argument string) (class string, code *component.Python) {
-	if strings.HasSuffix(argument, ".py") {
+	if strings.EqualFold(filepath.Ext(argument), ".py") {
 		return "", &component.Python{Path: argument}
 	}
 	if at := strings.LastIndexByte(argument, ':'); at > 0 {

@@ -55,7 +55,7 @@ func tryCommand(registry *component.Registry) *cobra.Command {
 	cmd.Flags().StringArrayVarP(&flags.properties, "property", "p", nil, "set a property, as `NAME=VALUE`; to refer to a service, give its type")
 	cmd.Flags().StringArrayVarP(&flags.services, "service", "s", nil, "set a service's property, as `TYPE:NAME=VALUE`")
 	cmd.Flags().StringArrayVarP(&flags.attributes, "attribute", "a", nil, "set an attribute of every input, as `NAME=VALUE`")
-	cmd.Flags().BoolVar(&flags.install, "install-dependencies", false, "have pip install what a Python processor declares, into your cache")
+	installFlag(cmd, &flags.install)
 	cmd.Flags().BoolVar(&flags.jsonl, "jsonl", false, `read {"type", "properties", "services", "inputs"} from each line of standard input`)
 	return cmd
 }

@@ -87,7 +87,7 @@ func (prog *program) explain(err error) error {
 	if e, ok := errors.AsType[*exception](err); ok {
 		unavailable, err = e.Unavailable, errors.New(e.Summary)
 		if e.MissingModule && !prog.Inspect {
-			err = fmt.Errorf("%w; install it in the image, or list it in ProcessorDetails.dependencies and set installDependencies", err)
+			err = fmt.Errorf("%w; install it in the image, or list it in ProcessorDetails.dependencies and set installDependencies (--install-dependencies for try and explain)", err)
 		}
 	}
 	if unavailable && prog.Inspect {

@@ -3,6 +3,7 @@ package python
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/expression"
+	"millrace.dev/millrace/runtime/services/lookup"
 )
 
 // volatile matches the expressions that may give another result each time.
@@ -28,13 +30,20 @@ type settings struct {
 	// evaluated before Python asks, which saves a round trip for each FlowFile.
 	templates map[string]*expression.Template
 	ahead     []*expression.Template
+	services  map[string]lookup.Service
 	// incomplete says that the deployment has yet to supply a value.
 	incomplete bool
 }
 
 func newSettings(properties []component.Property, config *component.Config) *settings {
-	s := &settings{config: config, properties: properties, values: map[string]setting{}, templates: map[string]*expression.Template{}}
+	s := &settings{
+		config: config, properties: properties, values: map[string]setting{},
+		templates: map[string]*expression.Template{}, services: map[string]lookup.Service{},
+	}
 	for _, p := range properties {
+		if p.Service != nil && config.Host != nil {
+			s.services[p.Name] = component.Service[lookup.Service](config, p.Name)
+		}
 		value := setting{Active: config.Active(p.Name)}
 		if template := config.Expression(p.Name); template != nil {
 			text := template.Source()
@@ -102,8 +111,11 @@ func customValidate(prog *program, properties []component.Property, config *comp
 	p, _, err := prog.launch(ctx, "", slog.New(slog.DiscardHandler))
 	if err == nil {
 		defer p.close()
-		problems, err = s.validate(p, &call{ctx: ctx, settings: s})
-		err = prog.explain(err)
+		c := &call{ctx: ctx, settings: s}
+		problems, err = s.validate(p, c)
+		if err = prog.explain(err); c.passing != nil {
+			problems, err = nil, fmt.Errorf("%w: %w", component.ErrUnchecked, c.passing)
+		}
 	}
 	if errors.Is(err, component.ErrUnchecked) {
 		config.Warn("", "%s", s.masked(err.Error()))

@@ -5,6 +5,7 @@ import importlib.util
 import inspect
 import re
 import sys
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 from millrace_host.dependencies import install
@@ -26,12 +27,12 @@ def load(path: Path, name: str, packages: Path | None) -> type[Processor]:
     # Last, so that a neighbour named like a standard module does not replace it.
     sys.path += {str(file.parent): None, str(path if path.is_dir() else file.parent): None}
 
-    spec = importlib.util.spec_from_file_location(file.stem, file)
-    if spec is None or spec.loader is None:
-        raise ProcessorError(f"{file.name} is not a Python file; name it *.py")
+    loader = SourceFileLoader(file.stem, str(file))
+    spec = importlib.util.spec_from_file_location(file.stem, file, loader=loader)
+    assert spec is not None
     module = importlib.util.module_from_spec(spec)
     sys.modules.setdefault(file.stem, module)
-    spec.loader.exec_module(module)
+    loader.exec_module(module)
 
     classes = {
         key: value
