@@ -85,6 +85,9 @@ func (pl *pool) launch(c *call, validate bool) (*process, error) {
 	}
 	if e, raised := errors.AsType[*exception](err); raised {
 		pl.config.Log.Error("The processor cannot start", "error", e)
+		if e.Outage {
+			c.passing = e
+		}
 	}
 	if err = errors.Join(problems.Err(), pl.program.explain(err)); err != nil {
 		p.close()

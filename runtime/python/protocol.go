@@ -103,6 +103,8 @@ type exception struct {
 	Traceback string
 	// Unavailable blames this machine rather than the code.
 	Unavailable, MissingModule bool
+	// Outage blames a server that is out of reach.
+	Outage bool
 }
 
 func (e *exception) Error() string { return strings.TrimSpace(e.Summary + "\n" + e.Traceback) }

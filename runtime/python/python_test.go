@@ -182,6 +182,22 @@ class P(FlowFileSource):
 	expectText(t, h.Log(), `INFO msg="printed ********"`, "from a child", `WARN msg="1 of processor"`, `ERROR msg="from a library"`, "stopped")
 }
 
+func TestAnOutageAtStartIsWaitedOut(t *testing.T) {
+	t.Parallel()
+	h := start(t, `
+class P(FlowFileSource):
+    def onScheduled(self, context):
+        state = context.getStateManager()
+        if state.getState(Scope.LOCAL).getStateVersion() is None:
+            state.setState({"tried": "once"}, Scope.LOCAL)
+            raise RuntimeError("no database") from ConnectionRefusedError()
+    def create(self, context):
+        return FlowFileSourceResult("success", contents="up")
+`, nil)
+	expectText(t, h.Log(), "will try again", "no database")
+	expect(t, h.Run().Contents("success"), []string{"up"})
+}
+
 func TestLargeContentStreams(t *testing.T) {
 	t.Parallel()
 	h := start(t, `

@@ -52,4 +52,15 @@ def failure(error: BaseException, root: str) -> Header:
         "traceback": "".join(report.format()).replace(root, "")[-_MAX_MESSAGE:],
         "missingModule": missing,
         "unavailable": missing,
+        "outage": _is_outage(error),
     }
+
+
+def _is_outage(error: BaseException | None) -> bool:
+    """Return whether an exception, or one that led to it, says that a server is out of reach."""
+    # Clients wrap the socket's error in their own. A chain may be circular.
+    for _ in range(20):
+        if error is None or isinstance(error, ConnectionError | TimeoutError) or type(error).__name__ == "gaierror":
+            return error is not None
+        error = error.__cause__ or error.__context__
+    return False
