@@ -42,6 +42,9 @@ type Property struct {
 
 	// Unsupported refuses every value but the default, and says what to do instead.
 	Unsupported string
+	// Unused marks one that is declared only for [Definition.Check] to warn of.
+	// No deployment has to supply its parameters, and no worker gets its value.
+	Unused bool
 }
 
 // ExpressionScope says what a property's expressions may refer to.

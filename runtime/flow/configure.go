@@ -132,7 +132,10 @@ func (c *compiler) validate(u *unit) {
 		u.record(p)
 	}
 	for _, key := range sortedKeys(u.origins) {
-		if p := d.Describe(key); p != nil && u.counts(key) {
+		if p := d.Describe(key); p != nil && p.Unused {
+			delete(u.origins, key)
+			delete(properties, key)
+		} else if p != nil && u.counts(key) {
 			u.reportParameters(key, u.origins[key], p.Sensitive || u.savedSensitive(key), refused[key])
 		}
 	}

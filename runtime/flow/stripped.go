@@ -32,7 +32,7 @@ func (u *unit) warnOfStripped() {
 		_, written := u.origins[key]
 		_, set := u.settings.Properties[key]
 		reported := slices.ContainsFunc(u.problems, func(p component.Problem) bool { return p.Property == key })
-		if p := d.Describe(key); p != nil && !written && !set && !reported && u.counts(key) && (p == d.Dynamic || !p.Required) {
+		if p := d.Describe(key); p != nil && !p.Unused && !written && !set && !reported && u.counts(key) && (p == d.Dynamic || !p.Required) {
 			u.report(component.Warning, component.MissingValue, key,
 				"has no value, though %s: exports leave sensitive values out; supply it from a Secret with %s", evidence[key], u.path("propertyRefs"))
 		}

@@ -66,6 +66,9 @@ func (k flavor) define(verb, path string, d component.Definition) *component.Def
 		{Name: "Kerberos User Service", Aliases: []string{"kerberos-user-service"}, Description: unused},
 		{Name: "Kerberos Credentials Service", Aliases: []string{"kerberos-credentials-service"}, Description: unused},
 	}
+	for i := range credentials {
+		credentials[i].Unused = true
+	}
 	d.Type = "org.apache.nifi.processors.hadoop." + verb + string(k)
 	d.Properties = slices.Concat(own, d.Properties, credentials)
 	d.Ignored = append(d.Ignored, "Kerberos Relogin Period", "Additional Classpath Resources", "IO Buffer Size")
