@@ -57,10 +57,12 @@ func (a *Arena) Text(data []byte) string {
 // Copy returns a copy of r that is good until the arena is reset. It is cheaper
 // than [Record.Clone], since it shares text.
 func (a *Arena) Copy(r *Record) *Record {
-	a.Root = nil
-	top, values := a.Record(r.schema)
-	top.source, a.Root = r.source, top
-	a.copyValues(values, r.values)
+	// A processor can add this many fields to the copy without allocating.
+	const spare = 4
+	top, n := &a.records.take(1)[0], len(r.values)
+	*top = Record{schema: r.schema, values: a.values.take(n + spare)[:n], source: r.source}
+	a.Root = top
+	a.copyValues(top.values, r.values)
 	return top
 }
 
