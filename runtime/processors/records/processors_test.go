@@ -43,6 +43,7 @@ func byPath(target, source string) settings {
 }
 
 func TestContent(t *testing.T) {
+	const deep = `[{"l":[{"m":[{"a":1},{"a":2}],"t":[1,2,3]},{"m":[{"a":3}],"t":[4,0]}]}]`
 	const nested = `[{"a":1,"o":{"x":1,"y":2},"l":[1,2,3]}]`
 	for name, c := range map[string]struct {
 		processor    *component.Definition
@@ -72,6 +73,17 @@ func TestContent(t *testing.T) {
 		"remove from only some": {records.RemoveRecordField, settings{"1": "/a[. = 1]"}, `[{"b":0,"a":1},{"b":0,"a":2}]`, "success", []string{`[{"b":0,"a":null},{"b":0,"a":2}]`}},
 		"rename": {
 			records.RenameRecordField, settings{"/a": "b", "/o/*": "${field.name:toUpper()}", "/none": "z"}, nested, "success", []string{`[{"b":1,"o":{"X":1,"Y":2},"l":[1,2,3]}]`},
+		},
+		"update within arrays of arrays": {
+			records.UpdateRecord, settings{"/l[*]/m[*]/n": "y", "/l[*]/t[*][. > 1]": "z"}, deep, "success",
+			[]string{`[{"l":[{"m":[{"a":1,"n":"y"},{"a":2,"n":"y"}],"t":[1,"z","z"]},{"m":[{"a":3,"n":"y"}],"t":["z",0]}]}]`},
+		},
+		"remove within arrays of arrays": {
+			records.RemoveRecordField, settings{"1": "/l[*]/m[*]/a", "2": "/l[*]/t[*][. > 1]"}, deep, "success",
+			[]string{`[{"l":[{"m":[{},{}],"t":[1]},{"m":[{}],"t":[0]}]}]`},
+		},
+		"rename within arrays of arrays": {
+			records.RenameRecordField, settings{"/l[*]/m[*]/a": "b"}, deep, "success", []string{strings.ReplaceAll(deep, `"a"`, `"b"`)},
 		},
 		"rename to a name that is taken": {records.RenameRecordField, settings{"/a": "o"}, nested, "failure", []string{nested}},
 		"deduplicate whole records":      {records.DeduplicateRecord, nil, "a,b\nx~,y\nx,~y\nx,\nx,\n", "non-duplicate", []string{"a,b\nx~,y\nx,~y\nx,\n"}},

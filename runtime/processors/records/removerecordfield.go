@@ -5,6 +5,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/record"
+	"millrace.dev/millrace/runtime/record/recordpath"
 )
 
 // RemoveRecordField takes fields out of records.
@@ -27,11 +28,13 @@ var RemoveRecordField = &component.Definition{
 		pathsFor := pathsOf(c)
 		return &reshaper{record.NewIO(c), func(f *component.FlowFile) (change, error) {
 			paths, err := pathsFor(f)
-			return func(_ int, r *record.Record, emit func(*record.Record) error) error {
+			var fields []recordpath.Field
+			return func(_ int, r *record.Record, emit func(*record.Record) error) (err error) {
 				for _, path := range paths {
-					if err := path.Remove(r); err != nil {
+					if fields, err = path.Select(r, fields[:0]); err != nil {
 						return fmt.Errorf("property %q: %w", path.name, err)
 					}
+					recordpath.RemoveAll(fields)
 				}
 				return emit(r)
 			}, err

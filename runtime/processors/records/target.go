@@ -47,10 +47,11 @@ type fieldScope struct {
 
 // each visits the fields that a target selects.
 func (s *fieldScope) each(t *target, r *record.Record, visit func(*recordpath.Field) error) (err error) {
-	s.selected, err = t.path.Select(r, s.selected[:0])
-	for i := 0; i < len(s.selected) && err == nil; i++ {
-		s.field = &s.selected[i]
-		err = visit(s.field)
+	if s.selected, err = t.path.Select(r, s.selected[:0]); err == nil {
+		err = recordpath.Edit(s.selected, func(field *recordpath.Field) error {
+			s.field = field
+			return visit(field)
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("property %q: %w", t.name, err)

@@ -23,6 +23,8 @@ type Field struct {
 	key    string
 	index  int
 	place  place
+	// batch is set while [Edit] has the field in hand.
+	batch *batch
 }
 
 type place uint8
@@ -117,10 +119,13 @@ func (f Field) SetTyped(v record.Value, t *record.Type) error {
 	case inRecord:
 		f.put(v, t)
 	case inArray:
-		elements := slices.Clone(f.parent.current().Elements())
-		if f.index < len(elements) {
-			elements[f.index] = v
-			return f.setContainer(record.ArrayValue(elements), t)
+		if elements, inPlace := f.siblings(); f.index < len(elements) {
+			if elements[f.index] = v; !inPlace {
+				return f.setContainer(record.ArrayValue(elements), t)
+			}
+			if !f.parent.declares(record.Array, t) {
+				f.batch.retype(f.parent)
+			}
 		}
 	case inMap:
 		entries := slices.Clone(f.parent.current().Entries())
@@ -160,30 +165,39 @@ func (f Field) put(v record.Value, t *record.Type) {
 		f.owner.Put(i, field, v)
 	}
 	if f.owner.Schema() != schema {
-		f.parent.reshaped()
+		f.parent.reshaped(f.batch)
 	}
 }
 
 // reshaped brings the types that lead to a nested record up to date with its schema.
-func (f *Field) reshaped() {
+func (f *Field) reshaped(b *batch) {
 	if f == nil || f.place == nowhere || f.place == atRoot {
 		return
 	}
-	v := f.current()
 	if f.place == inRecord {
-		f.put(v, record.TypeOf(v))
+		v := f.current()
+		f.in(b).put(v, record.TypeOf(v))
 	} else {
-		f.parent.reshaped()
+		b.retype(f.parent)
 	}
 }
 
 // setContainer replaces the array or map that holds f, whose element has the type t.
 func (f Field) setContainer(v record.Value, t *record.Type) error {
-	container := record.TypeOf(v)
-	if declared := f.parent.Type; declared != nil && declared.Kind == v.Kind() && declared.Element.Equal(t) {
-		container = declared
+	container := f.parent.Type
+	if !f.parent.declares(v.Kind(), t) {
+		if f.batch == nil || container == nil {
+			container = record.TypeOf(v)
+		} else {
+			f.batch.retype(f.parent)
+		}
 	}
-	return f.parent.SetTyped(v, container)
+	return f.parent.in(f.batch).SetTyped(v, container)
+}
+
+// declares reports whether f's type is a container of a kind, with elements of the type t.
+func (f *Field) declares(kind record.Kind, t *record.Type) bool {
+	return f.Type != nil && f.Type.Kind == kind && f.Type.Element.Equal(t)
 }
 
 func (f Field) entry(entries []record.Entry) int {
@@ -214,11 +228,11 @@ func (f Field) Remove() {
 	case inRecord:
 		if i := f.owner.Schema().Index(f.Name); i >= 0 {
 			f.owner.Remove(i)
-			f.parent.reshaped()
+			f.parent.reshaped(f.batch)
 		}
 	case inArray:
-		if elements := f.parent.current().Elements(); f.index < len(elements) {
-			_ = f.setContainer(record.ArrayValue(slices.Delete(slices.Clone(elements), f.index, f.index+1)), f.Type)
+		if elements, _ := f.siblings(); f.index < len(elements) {
+			_ = f.setContainer(record.ArrayValue(slices.Delete(elements, f.index, f.index+1)), f.Type)
 		}
 	case inMap:
 		if entries := f.parent.current().Entries(); f.entry(entries) >= 0 {
@@ -244,6 +258,6 @@ func (f Field) Rename(name string) error {
 	field := schema.Fields[i]
 	field.Name = name
 	f.owner.Put(i, field, f.owner.Values()[i])
-	f.parent.reshaped()
+	f.parent.reshaped(f.batch)
 	return nil
 }

@@ -78,6 +78,12 @@ func (p *Path) SelectFrom(r *record.Record, current Field, dst []Field) ([]Field
 // Remove takes all that the path selects out of r.
 func (p *Path) Remove(r *record.Record) error {
 	fields, err := p.Select(r, nil)
+	RemoveAll(fields)
+	return err
+}
+
+// RemoveAll takes the fields of one selection out of their record. It reorders them.
+func RemoveAll(fields []Field) {
 	// Inner and later elements go first, so that the others keep their positions.
 	slices.SortStableFunc(fields, func(a, b Field) int { return cmp.Or(b.depth()-a.depth(), b.index-a.index) })
 	type position struct {
@@ -85,11 +91,11 @@ func (p *Path) Remove(r *record.Record) error {
 		index int
 	}
 	removed := map[position]bool{}
-	for _, f := range fields {
+	_ = Edit(fields, func(f *Field) error {
 		if at := (position{f.parent, f.index}); f.place != inArray || !removed[at] {
 			removed[at] = true
 			f.Remove()
 		}
-	}
-	return err
+		return nil
+	})
 }
