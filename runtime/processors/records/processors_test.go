@@ -85,6 +85,13 @@ func TestContent(t *testing.T) {
 		"rename within arrays of arrays": {
 			records.RenameRecordField, settings{"/l[*]/m[*]/a": "b"}, deep, "success", []string{strings.ReplaceAll(deep, `"a"`, `"b"`)},
 		},
+		"a null or an empty array does not bring a removed field back": {
+			records.RemoveRecordField, settings{"1": "/o/x", "2": "/l[*]/x"}, `[{"o":{"x":1,"y":2},"l":[{"x":1,"y":2}]},{"o":null,"l":[]}]`,
+			"success", []string{`[{"o":{"y":2},"l":[{"y":2}]},{"o":null,"l":[]}]`},
+		},
+		"rename keeps a field that the first record lacks": {
+			records.RenameRecordField, settings{"/l[*]/x": "y"}, `[{"l":[]},{"l":[{"x":1}]}]`, "success", []string{`[{"l":[]},{"l":[{"x":null,"y":1}]}]`},
+		},
 		"rename to a name that is taken": {records.RenameRecordField, settings{"/a": "o"}, nested, "failure", []string{nested}},
 		"deduplicate whole records":      {records.DeduplicateRecord, nil, "a,b\nx~,y\nx,~y\nx,\nx,\n", "non-duplicate", []string{"a,b\nx~,y\nx,~y\nx,\n"}},
 		"deduplicate by a path":          {records.DeduplicateRecord, settings{"k": "/a"}, "a,b\n1,x\n2,y\n1,z\n", "duplicate", []string{"a,b\n1,z\n"}},

@@ -36,9 +36,6 @@ func scan(ctx context.Context, factory record.ReaderFactory, f *component.FlowFi
 // A change makes any number of records out of one, and passes them to emit.
 type change func(number int, r *record.Record, emit func(*record.Record) error) error
 
-// maxKnownSchemas bounds the memory of which schemas have been looked at.
-const maxKnownSchemas = 256
-
 // reshape gives result the changed records of f.
 //
 // A writer that inherits its schema gets that of the first record, as in NiFi.
@@ -46,29 +43,23 @@ const maxKnownSchemas = 256
 // second time, in a schema that holds them all.
 func reshape(ctx context.Context, s component.Session, io record.IO, f, result *component.FlowFile, apply change) error {
 	var (
-		out           *record.Output
-		wanted, last  *record.Schema
-		inherits      bool
-		outgrown      bool
-		alreadyMerged = map[*record.Schema]bool{}
+		out                *record.Output
+		wanted             growingSchema
+		inherits, outgrown bool
 	)
 	emit := func(r *record.Record) error {
-		switch schema := r.Schema(); {
-		case out == nil:
-			chosen, err := io.Writer.Schema(ctx, f, schema)
+		if out == nil {
+			chosen, err := io.Writer.Schema(ctx, f, r.Schema())
 			if err != nil {
 				return err
 			}
-			wanted, last, inherits = schema, schema, chosen == schema
+			wanted.Schema, inherits = chosen, chosen == r.Schema()
 			if out, err = record.NewOutput(ctx, s, io.Writer, f, chosen, record.WriteOptions{}); err != nil {
 				return err
 			}
-		case inherits && schema != last && !alreadyMerged[schema]:
-			if len(alreadyMerged) == maxKnownSchemas {
-				clear(alreadyMerged)
-			}
-			merged := record.MergeSchemas(wanted, schema)
-			wanted, last, outgrown, alreadyMerged[schema] = merged, schema, outgrown || merged != wanted, true
+		}
+		if inherits && wanted.hold(r) {
+			outgrown = true
 		}
 		if outgrown {
 			return nil
@@ -81,7 +72,7 @@ func reshape(ctx context.Context, s component.Session, io record.IO, f, result *
 	case out == nil:
 		out, err = io.Create(ctx, s, f, read)
 	case outgrown:
-		if out, err = io.Create(ctx, s, f, wanted); err == nil {
+		if out, err = io.Create(ctx, s, f, wanted.Schema); err == nil {
 			write := out.Write
 			_, err = scan(ctx, io.Reader, f, func(number int, r *record.Record) error { return apply(number, r, write) })
 		}
