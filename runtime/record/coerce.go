@@ -234,13 +234,11 @@ func parseUnformatted(text string, kind Kind) (time.Time, bool) {
 	if number, ok := NumberValue(text); ok {
 		return sinceEpoch(number, kind), true
 	}
-	layouts := []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00"}
-	if kind == Date {
-		layouts = []string{time.DateOnly}
-	} else if kind == Time {
-		layouts = []string{time.TimeOnly}
+	layouts := [...][]string{
+		Date: {time.DateOnly}, Time: {time.TimeOnly},
+		Timestamp: {time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00"},
 	}
-	for _, layout := range layouts {
+	for _, layout := range layouts[kind] {
 		if t, err := time.Parse(layout, text); err == nil {
 			if kind == Timestamp && !strings.HasSuffix(layout, "Z07:00") {
 				t = java.AtZone(t, time.Local)

@@ -63,7 +63,7 @@ func timeZone(id string) (*time.Location, error) {
 	}
 	return java.Zone(cmp.Or(map[string]string{
 		"PST": "America/Los_Angeles", "CST": "America/Chicago", "EST": "-05:00", "MST": "-07:00", "HST": "-10:00",
-		"AST": "America/Anchorage", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "CTT": "Asia/Shanghai", "ECT": "Europe/Paris",
+		"AST": "America/Anchorage", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", "CTT": "Asia/Shanghai", "ECT": "Europe/Paris", //nolint:misspell // Java's name.
 		"AET": "Australia/Sydney", "BET": "America/Sao_Paulo", "NST": "Pacific/Auckland", "BST": "Asia/Dhaka",
 	}[id], id))
 }
