@@ -46,7 +46,7 @@ func (p *forker) Transform(ctx context.Context, s component.Session, f *componen
 	}
 	forked := f.Child()
 	var fields []recordpath.Field
-	err = reshape(ctx, s, p.IO, f, forked, func(_ int, r *record.Record, emit func(*record.Record) error) (err error) {
+	err = (&reshaper{IO: p.IO}).reshape(ctx, s, f, forked, func(_ int, r *record.Record, emit func(*record.Record) error) (err error) {
 		arrays, elements := 0, 0
 		for _, path := range paths {
 			fields, err = path.Select(r, fields[:0])

@@ -90,7 +90,10 @@ func TestContent(t *testing.T) {
 			"success", []string{`[{"o":{"y":2},"l":[{"y":2}]},{"o":null,"l":[]}]`},
 		},
 		"rename keeps a field that the first record lacks": {
-			records.RenameRecordField, settings{"/l[*]/x": "y"}, `[{"l":[]},{"l":[{"x":1}]}]`, "success", []string{`[{"l":[]},{"l":[{"x":null,"y":1}]}]`},
+			records.RenameRecordField, settings{"/l[*]/x": "y"}, `[{"l":[]},{"l":[{"x":1}]}]`, "success", []string{`[{"l":[]},{"l":[{"y":1}]}]`},
+		},
+		"remove what the first record has no place for": {
+			records.RemoveRecordField, settings{"1": "/o/x"}, `[{"o":null},{"o":{"x":1,"y":2}}]`, "success", []string{`[{"o":null},{"o":{"y":2}}]`},
 		},
 		"rename to a name that is taken": {records.RenameRecordField, settings{"/a": "o"}, nested, "failure", []string{nested}},
 		"deduplicate whole records":      {records.DeduplicateRecord, nil, "a,b\nx~,y\nx,~y\nx,\nx,\n", "non-duplicate", []string{"a,b\nx~,y\nx,~y\nx,\n"}},

@@ -26,7 +26,7 @@ var RemoveRecordField = &component.Definition{
 	Attributes:    record.Attributes(),
 	NewTransformer: func(c *component.Config) (component.Transformer, error) {
 		pathsFor := pathsOf(c)
-		return &reshaper{record.NewIO(c), func(f *component.FlowFile) (change, error) {
+		return &reshaper{IO: record.NewIO(c), structural: true, prepare: func(f *component.FlowFile) (change, error) {
 			paths, err := pathsFor(f)
 			var fields []recordpath.Field
 			return func(_ int, r *record.Record, emit func(*record.Record) error) (err error) {

@@ -1,6 +1,9 @@
 package records
 
 import (
+	"slices"
+	"strings"
+
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/record"
 	"millrace.dev/millrace/runtime/record/recordpath"
@@ -19,6 +22,8 @@ var RenameRecordField = &component.Definition{
 	Relationships: []component.Relationship{{Name: "success", Description: "The FlowFiles with their fields renamed."}, failure},
 	Attributes:    record.Attributes(),
 	NewTransformer: func(c *component.Config) (component.Transformer, error) {
-		return onTargets(c, (*recordpath.Field).Rename), nil
+		p := onTargets(c, (*recordpath.Field).Rename)
+		p.structural = !slices.ContainsFunc(c.Dynamic(), func(name string) bool { return strings.Contains(c.Text(name), "field.value") })
+		return p, nil
 	},
 }

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -41,7 +42,7 @@ type change func(number int, r *record.Record, emit func(*record.Record) error) 
 // A writer that inherits its schema gets that of the first record, as in NiFi.
 // But if a later one has more, which NiFi would drop, the content is written a
 // second time, in a schema that holds them all.
-func reshape(ctx context.Context, s component.Session, io record.IO, f, result *component.FlowFile, apply change) error {
+func (p *reshaper) reshape(ctx context.Context, s component.Session, f, result *component.FlowFile, apply change) error {
 	var (
 		out                *record.Output
 		wanted             growingSchema
@@ -49,12 +50,13 @@ func reshape(ctx context.Context, s component.Session, io record.IO, f, result *
 	)
 	emit := func(r *record.Record) error {
 		if out == nil {
-			chosen, err := io.Writer.Schema(ctx, f, r.Schema())
+			first := cmp.Or(wanted.Schema, r.Schema())
+			chosen, err := p.Writer.Schema(ctx, f, first)
 			if err != nil {
 				return err
 			}
-			wanted.Schema, inherits = chosen, chosen == r.Schema()
-			if out, err = record.NewOutput(ctx, s, io.Writer, f, chosen, record.WriteOptions{}); err != nil {
+			wanted.Schema, inherits = chosen, chosen == first
+			if out, err = record.NewOutput(ctx, s, p.Writer, f, chosen, record.WriteOptions{}); err != nil {
 				return err
 			}
 		}
@@ -66,15 +68,22 @@ func reshape(ctx context.Context, s component.Session, io record.IO, f, result *
 		}
 		return out.Write(r)
 	}
-	read, err := scan(ctx, io.Reader, f, func(number int, r *record.Record) error { return apply(number, r, emit) })
+	read, err := scan(ctx, p.Reader, f, func(number int, r *record.Record) error {
+		if number == 1 && p.structural {
+			// If this fails, so does the record itself, or its own schema will do.
+			_ = apply(number, withBlanks(record.NestedValue(r), record.NestedOf(r.Schema()), nil).Record(),
+				func(changed *record.Record) error { wanted.Schema = changed.Schema(); return nil })
+		}
+		return apply(number, r, emit)
+	})
 	switch {
 	case err != nil:
 	case out == nil:
-		out, err = io.Create(ctx, s, f, read)
+		out, err = p.Create(ctx, s, f, read)
 	case outgrown:
-		if out, err = io.Create(ctx, s, f, wanted.Schema); err == nil {
+		if out, err = p.Create(ctx, s, f, wanted.Schema); err == nil {
 			write := out.Write
-			_, err = scan(ctx, io.Reader, f, func(number int, r *record.Record) error { return apply(number, r, write) })
+			_, err = scan(ctx, p.Reader, f, func(number int, r *record.Record) error { return apply(number, r, write) })
 		}
 	}
 	if err != nil {
@@ -88,12 +97,15 @@ type reshaper struct {
 	record.IO
 	// prepare returns the change for one FlowFile.
 	prepare func(*component.FlowFile) (change, error)
+	// structural says that the change is meant for the schema too, even where the
+	// first record has a null or an empty array.
+	structural bool
 }
 
 func (p *reshaper) Transform(ctx context.Context, s component.Session, f *component.FlowFile) error {
 	apply, err := p.prepare(f)
 	if err == nil {
-		err = reshape(ctx, s, p.IO, f, f, apply)
+		err = p.reshape(ctx, s, f, f, apply)
 	}
 	if err != nil {
 		return record.Failure(err)

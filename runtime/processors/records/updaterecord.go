@@ -64,7 +64,7 @@ type copier struct {
 
 func newCopier(c *component.Config) *copier {
 	p := &copier{targets: targetsOf(c), replacesRoot: slices.Contains(c.Dynamic(), "/")}
-	p.reshaper = reshaper{record.NewIO(c), p.prepare}
+	p.reshaper = reshaper{IO: record.NewIO(c), prepare: p.prepare}
 	for _, t := range p.targets {
 		if !c.Known(t.name) {
 			p.sources = append(p.sources, component.PerFlowFile(c, t.name, recordpath.Compile))
