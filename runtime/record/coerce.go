@@ -187,7 +187,8 @@ func toTemporal(v Value, kind Kind, pattern *java.DatePattern) (Value, bool) {
 		return NullValue(), true
 	case pattern != nil:
 		parsed, err := pattern.ParseFields(java.Trim(v.text()))
-		if err != nil {
+		// Java moves 30 February to the end of the month.
+		if err != nil || parsed.Wall.Day() >= 28 && !pattern.Exists(java.Trim(v.text()), nil) {
 			return v, false
 		}
 		if t = parsed.Wall; kind == Timestamp {

@@ -134,6 +134,7 @@ func TestConvertRecordNamesTheFault(t *testing.T) {
 		{fromCSV, "a,b\n1,2\n3,\"open\n", "line 3: a quote is never closed"},
 		{fromCSV, "a\nx\ncaf\xe9\n", "line 3: the byte 0xE9 is not UTF-8"},
 		{fromCSV.withFields(`{"name":"n","type":"int"}`), "1\nx\n", `line 2: field "n": "x" is not of type int`},
+		{fromCSV.withFields(`{"name":"d","type":{"type":"int","logicalType":"date"}}`, "Date Format", "dd/MM/yyyy"), "30/02/2023", "is not a date in the format dd/MM/yyyy"},
 		{fromJSON, "{\"a\":1}\n{\"a\":}", "line 2, record 2: found"},
 		{fromJSON, keyed(60_000, `{"k%d":1}`), "over 50000 different field names"},
 		{fromJSON, `[{"a":1}`, "the JSON ends where a comma or ] should be"},
