@@ -102,15 +102,20 @@ func IsBlank(s string) bool { return strings.TrimLeftFunc(s, IsWhitespace) == ""
 
 // ToUpper is String.toUpperCase, which turns ß into SS.
 func ToUpper(s string) string {
-	if isASCII(s) {
+	if isASCII(s) || !strings.ContainsFunc(s, mayGrow) {
 		return strings.ToUpper(s)
 	}
 	return cases.Upper(language.Und).String(s)
 }
 
+// mayGrow holds for every letter whose upper case is more than one letter.
+func mayGrow(c rune) bool {
+	return c == 'ß' || c == 'ŉ' || c == 'ǰ' || c == 'ΐ' || c == 'ΰ' || c == 'և' || 0x1E96 <= c && c <= 0x1FFC || c >= 0xFB00
+}
+
 // ToLower is String.toLowerCase, which knows a final sigma.
 func ToLower(s string) string {
-	if isASCII(s) {
+	if isASCII(s) || !strings.ContainsAny(s, "İΣ\uFFFD") {
 		return strings.ToLower(s)
 	}
 	return cases.Lower(language.Und).String(s)
