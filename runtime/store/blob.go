@@ -67,15 +67,16 @@ func (b *blob) View(offset, n int64) ([]byte, error) {
 	return data, err
 }
 
-// ReadAt takes whole blocks straight from the file, and parts through the cache.
+// ReadAt takes a short range through the cache. A long one is part of a stream,
+// which would only churn the cache, and comes straight from the file.
 func (b *blob) ReadAt(p []byte, offset int64) (n int, err error) {
 	for n < len(p) && err == nil {
 		at, copied := offset+int64(n), 0
-		switch whole := min(int64(len(p)-n), b.size-at) / blockSize; {
+		switch {
 		case at >= b.size:
 			err = io.EOF
-		case at%blockSize == 0 && whole > 0:
-			copied, err = b.readWhole(p[n:], at/blockSize, min(whole, readBlocks))
+		case len(p) >= blockSize:
+			copied, err = b.readThrough(p[n:], at)
 		default:
 			var block []byte
 			if block, err = b.block(at / blockSize); err == nil {
@@ -89,10 +90,14 @@ func (b *blob) ReadAt(p []byte, offset int64) (n int, err error) {
 
 var readBuffers = sync.Pool{New: func() any { return new([readBlocks * (blockSize + checksumSize)]byte) }}
 
-func (b *blob) readWhole(p []byte, first, count int64) (n int, err error) {
+// readThrough fills as much of p as one read of the file gives.
+func (b *blob) readThrough(p []byte, at int64) (n int, err error) {
 	buffer := readBuffers.Get().(*[readBlocks * (blockSize + checksumSize)]byte)
 	defer readBuffers.Put(buffer)
-	err = b.read(buffer[:count*(blockSize+checksumSize)], first, func(block []byte) { n += copy(p[n:], block) })
+	first, skip := at/blockSize, at%blockSize
+	count := min((skip+min(int64(len(p)), b.size-at)+blockSize-1)/blockSize, readBlocks)
+	size := min(count*blockSize, b.size-first*blockSize) + count*checksumSize
+	err = b.read(buffer[:size], first, func(block []byte) { n, skip = n+copy(p[n:], block[skip:]), 0 })
 	return n, err
 }
 

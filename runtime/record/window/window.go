@@ -13,6 +13,7 @@ import (
 	"io"
 	"math/bits"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -83,11 +84,12 @@ func (w *Window) Slide(from int) error {
 	if len(kept) >= MaxRecord {
 		return fmt.Errorf("line %d: the record is over %d MB; look there for a quote or a bracket that is not closed", w.lines+1, MaxRecord>>20)
 	}
-	size := max(2*len(kept), int(min(block, w.size+utf8.UTFMax)))
+	// Reading whole blocks keeps in step with the store's, so none is read twice.
+	size := len(kept) + max(len(kept), int(min(block, w.size+utf8.UTFMax)))
 	if !w.Transient || cap(w.buffer) < size {
-		w.buffer = make([]byte, size)
+		w.buffer = slices.Grow([]byte(nil), size)
 	}
-	w.buffer = w.buffer[:cap(w.buffer)]
+	w.buffer = w.buffer[:size]
 	n, err := io.ReadFull(w.source, w.buffer[copy(w.buffer, kept):])
 	if w.Last = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); err != nil && !w.Last {
 		return err
