@@ -169,8 +169,7 @@ func (p *joiner) byPosition(ctx context.Context, s component.Session, in pair) (
 		return nil, err
 	}
 	var empty *record.Schema
-	out := &spread{io: p.original, f: in.both}
-	err = out.write(ctx, s, func(emit emitter) error {
+	outputs, err := p.original.Spread(ctx, s, in.both, (*record.Record).Schema, func(emit record.Emitter) error {
 		originals, err := p.original.Open(ctx, in.original)
 		if err != nil {
 			return fmt.Errorf("the original: %w", err)
@@ -191,8 +190,8 @@ func (p *joiner) byPosition(ctx context.Context, s component.Session, in pair) (
 			return emit("joined", record.New(empty, nested(original), nested(enrichment)))
 		})
 	})
-	if err != nil || out.outputs["joined"] != nil {
-		return out.outputs["joined"], err
+	if err != nil || outputs["joined"] != nil {
+		return outputs["joined"], err
 	}
 	return p.original.Create(ctx, s, in.both, empty)
 }
@@ -204,15 +203,18 @@ func nested(r *record.Record) record.Value {
 	return record.NestedValue(r)
 }
 
-func insertAt(path *recordpath.Path, original, enrichment *record.Record, emit emitter) error {
+func insertAt(path *recordpath.Path, original, enrichment *record.Record, emit record.Emitter) error {
 	if original == nil {
 		return nil
 	}
 	targets, err := path.Select(original, nil)
-	for _, target := range targets {
-		if err == nil && enrichment != nil && target.Value.Kind() == record.Nested {
-			err = insertFields(target, enrichment)
-		}
+	if err == nil && enrichment != nil {
+		err = recordpath.Edit(targets, func(target *recordpath.Field) error {
+			if target.Value.Kind() != record.Nested {
+				return nil
+			}
+			return insertFields(*target, enrichment)
+		})
 	}
 	if err != nil {
 		return err

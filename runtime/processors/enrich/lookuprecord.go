@@ -116,11 +116,11 @@ func (p *recordLookup) Transform(ctx context.Context, s component.Session, f *co
 		}
 	}
 	job := &lookupJob{recordLookup: p, f: f, root: paths[0], result: paths[1], keys: paths[2:]}
-	out := &spread{io: p.io, f: f}
-	if err := out.write(ctx, s, func(emit emitter) error { return job.run(ctx, emit) }); err != nil {
+	outputs, err := p.io.Spread(ctx, s, f, (*record.Record).Schema, func(emit record.Emitter) error { return job.run(ctx, emit) })
+	if err != nil {
 		return record.Failure(err)
 	}
-	for relationship, output := range out.outputs {
+	for relationship, output := range outputs {
 		child := f.Child()
 		if err := output.Finish(child); err != nil {
 			return record.Failure(err)
@@ -147,8 +147,8 @@ type lookupJob struct {
 	coordinates lookup.Coordinates
 }
 
-func (j *lookupJob) run(ctx context.Context, emit emitter) error {
-	reader, err := j.io.Reader.NewReader(ctx, j.f, record.ReadOptions{})
+func (j *lookupJob) run(ctx context.Context, emit record.Emitter) error {
+	reader, err := j.io.Open(ctx, j.f)
 	if err != nil {
 		return err
 	}
@@ -187,26 +187,26 @@ func (j *lookupJob) enrich(ctx context.Context, r *record.Record) (matched bool,
 		return false, err
 	}
 	count, hits := 0, 0
-	for _, root := range roots {
+	err = recordpath.Edit(roots, func(root *recordpath.Field) error {
 		for _, v := range append([]record.Value{root.Value}, root.Value.Elements()...) {
 			if v.Kind() != record.Nested {
 				continue
 			}
-			if matched, err = one(ctx, v.Record()); err != nil {
-				return false, err
+			matched, err := one(ctx, v.Record())
+			if err != nil {
+				return err
 			}
 			if count++; matched {
 				hits++
 			}
 		}
-		// Setting it again brings the types that lead to it up to date.
-		if hits > 0 && root.Value.Kind().IsContainer() && !root.IsRoot() {
-			if err := root.Set(root.Value); err != nil {
-				return false, err
-			}
+		if !root.Value.Kind().IsContainer() || root.IsRoot() {
+			return nil
 		}
-	}
-	return count > 0 && hits == count, nil
+		// Setting it again brings the types that lead to it up to date.
+		return root.Set(root.Value)
+	})
+	return count > 0 && hits == count, err
 }
 
 func (j *lookupJob) ask(ctx context.Context) (found record.Value, err error) {
@@ -238,14 +238,15 @@ func (j *lookupJob) insert(ctx context.Context, r *record.Record) (matched bool,
 		return !found.IsNull(), err
 	}
 	j.fields, err = j.result.Select(r, j.fields[:0])
-	for i := 0; i < len(j.fields) && err == nil; i++ {
-		if target := j.fields[i]; j.asFields && found.Kind() == record.Nested && target.Value.Kind() == record.Nested {
-			err = insertFields(target, found.Record())
-		} else {
-			err = target.Set(found)
-		}
+	if err != nil {
+		return false, err
 	}
-	return true, err
+	return true, recordpath.Edit(j.fields, func(target *recordpath.Field) error {
+		if j.asFields && found.Kind() == record.Nested && target.Value.Kind() == record.Nested {
+			return insertFields(*target, found.Record())
+		}
+		return target.Set(found)
+	})
 }
 
 // replace looks up every value that the paths select.
@@ -259,15 +260,17 @@ func (j *lookupJob) replace(ctx context.Context, r *record.Record) (matched bool
 		if j.fields = slices.DeleteFunc(j.fields, isNull); selected > 0 && len(j.fields) == 0 {
 			return false, nil
 		}
-		for _, field := range j.fields {
+		err = recordpath.Edit(j.fields, func(field *recordpath.Field) error {
 			j.coordinates = append(j.coordinates[:0], record.Entry{Key: j.replacing, Value: field.Value})
 			found, err := j.ask(ctx)
-			if err == nil && !found.IsNull() {
-				err = field.Set(found)
+			if err != nil || found.IsNull() {
+				matched = false
+				return err
 			}
-			if matched = matched && !found.IsNull(); err != nil {
-				return false, err
-			}
+			return field.Set(found)
+		})
+		if err != nil {
+			return false, err
 		}
 	}
 	return matched, nil

@@ -37,54 +37,25 @@ func scan(ctx context.Context, factory record.ReaderFactory, f *component.FlowFi
 // A change makes any number of records out of one, and passes them to emit.
 type change func(number int, r *record.Record, emit func(*record.Record) error) error
 
-// reshape gives result the changed records of f.
-//
-// A writer that inherits its schema gets that of the first record, as in NiFi.
-// But if a later one has more, which NiFi would drop, the content is written a
-// second time, in a schema that holds them all.
+// reshape gives result the changed records of f, in a schema that holds them all.
 func (p *reshaper) reshape(ctx context.Context, s component.Session, f, result *component.FlowFile, apply change) error {
-	var (
-		out                *record.Output
-		wanted             growingSchema
-		inherits, outgrown bool
-	)
-	emit := func(r *record.Record) error {
-		if out == nil {
-			first := cmp.Or(wanted.Schema, r.Schema())
-			chosen, err := p.Writer.Schema(ctx, f, first)
-			if err != nil {
-				return err
+	var read, whole *record.Schema
+	start := func(first *record.Record) *record.Schema { return cmp.Or(whole, first.Schema()) }
+	outputs, err := p.Spread(ctx, s, f, start, func(emit record.Emitter) (err error) {
+		write := func(r *record.Record) error { return emit("", r) }
+		read, err = scan(ctx, p.Reader, f, func(number int, r *record.Record) error {
+			if number == 1 && p.structural {
+				// If this fails, so does the record itself, or its own schema will do.
+				_ = apply(number, withBlanks(record.NestedValue(r), record.NestedOf(r.Schema()), nil).Record(),
+					func(changed *record.Record) error { whole = changed.Schema(); return nil })
 			}
-			wanted.Schema, inherits = chosen, chosen == first
-			if out, err = record.NewOutput(ctx, s, p.Writer, f, chosen, record.WriteOptions{}); err != nil {
-				return err
-			}
-		}
-		if inherits && wanted.hold(r) {
-			outgrown = true
-		}
-		if outgrown {
-			return nil
-		}
-		return out.Write(r)
-	}
-	read, err := scan(ctx, p.Reader, f, func(number int, r *record.Record) error {
-		if number == 1 && p.structural {
-			// If this fails, so does the record itself, or its own schema will do.
-			_ = apply(number, withBlanks(record.NestedValue(r), record.NestedOf(r.Schema()), nil).Record(),
-				func(changed *record.Record) error { wanted.Schema = changed.Schema(); return nil })
-		}
-		return apply(number, r, emit)
+			return apply(number, r, write)
+		})
+		return err
 	})
-	switch {
-	case err != nil:
-	case out == nil:
+	out := outputs[""]
+	if err == nil && out == nil {
 		out, err = p.Create(ctx, s, f, read)
-	case outgrown:
-		if out, err = p.Create(ctx, s, f, wanted.Schema); err == nil {
-			write := out.Write
-			_, err = scan(ctx, p.Reader, f, func(number int, r *record.Record) error { return apply(number, r, write) })
-		}
 	}
 	if err != nil {
 		return err
