@@ -14,7 +14,7 @@ import (
 // ParseAvro reads an Avro schema, which must be of a record. Like NiFi, it
 // accepts any name and any default.
 func ParseAvro(text string) (*Schema, error) {
-	decoder := json.NewDecoder(strings.NewReader(withoutComments(strings.TrimPrefix(text, "\ufeff"))))
+	decoder := json.NewDecoder(strings.NewReader(AvroJSON(text)))
 	decoder.UseNumber()
 	var root any
 	if err := decoder.Decode(&root); err != nil {
@@ -31,8 +31,9 @@ func ParseAvro(text string) (*Schema, error) {
 	return t.Schema, nil
 }
 
-// withoutComments blanks the Java comments that Avro allows in a schema.
-func withoutComments(text string) string {
+// AvroJSON returns a schema as plain JSON, without the Java comments that Avro allows.
+func AvroJSON(text string) string {
+	text = strings.TrimPrefix(text, "\ufeff")
 	var kept strings.Builder
 	for i, quoted := 0, false; i < len(text); i++ {
 		if closer, ok := map[string]string{"//": "\n", "/*": "*/"}[text[i:min(i+2, len(text))]]; ok && !quoted {

@@ -99,12 +99,11 @@ func sniff(in *window.Window, d dialect, from int, schema *record.Schema, fits f
 	return d, rows
 }
 
-// findHeader returns a scanner that is about to read the header.
-func findHeader(in *window.Window, d dialect, schema *record.Schema) (*scanner, error) {
-	from := 0
-	if declared, ok := strings.CutPrefix(in.Text, "sep="); ok && len(declared) > 1 && endsLine(declared, 1) && !endsLine(declared, 0) {
+// findHeader returns a scanner that is about to read the header, which is not before from.
+func findHeader(in *window.Window, d dialect, schema *record.Schema, from int) (*scanner, error) {
+	if declared, ok := strings.CutPrefix(in.Text[from:], "sep="); ok && len(declared) > 1 && endsLine(declared, 1) && !endsLine(declared, 0) {
 		// Excel's own way of naming the separator.
-		d.separator, from = declared[:1], len("sep=;")
+		d.separator, from = declared[:1], from+len("sep=;")
 	}
 	d, rows := sniff(in, d, from, schema, func(int) bool { return true })
 	s := newScanner(in, d)

@@ -92,7 +92,7 @@ func (p *readerFactory) open(content component.Content, d dialect, schema *recor
 	}
 	r := &reader{formats: p.formats, headed: schema == nil || p.hasHeader && !p.byPosition, inferred: schema == nil && p.source.Strategy == access.Infer}
 	if schema == nil || p.hasHeader {
-		if r.scanner, err = findHeader(in, d, schema); err == nil {
+		if r.scanner, err = findHeader(in, d, schema, 0); err == nil {
 			r.names, err = r.header(p.allowRepeats || !r.headed)
 		}
 	} else {

@@ -46,13 +46,17 @@ var Writer = &component.Definition{
 	Check:    access.Check,
 	Provides: component.Interfaces[record.WriterFactory](),
 	NewService: func(c *component.Config) (any, error) {
-		return &writerFactory{
-			Sink: access.NewSink(c), formats: record.NewFormats(c), dialect: dialectOf(c),
-			charset: component.Parsed(c, "Character Set", java.Charset), charsetName: c.Text("Character Set"),
-			mode: c.Text("Quote Mode"), header: c.Bool("Include Header Line"), trailing: c.Bool("Include Trailing Delimiter"),
-			trimValues: c.Active("Trim Fields") && c.Bool("Trim Fields"),
-		}, nil
+		return newWriterFactory(c, access.NewSink(c), record.NewFormats(c)), nil
 	},
+}
+
+func newWriterFactory(c *component.Config, sink *access.Sink, formats *record.Formats) *writerFactory {
+	return &writerFactory{
+		Sink: sink, formats: formats, dialect: dialectOf(c),
+		charset: component.Parsed(c, "Character Set", java.Charset), charsetName: c.Text("Character Set"),
+		mode: c.Text("Quote Mode"), header: c.Bool("Include Header Line"), trailing: c.Bool("Include Trailing Delimiter"),
+		trimValues: c.Active("Trim Fields") && c.Bool("Trim Fields"),
+	}
 }
 
 type writerFactory struct {
