@@ -7,6 +7,8 @@ import (
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/processors/attributes"
 	"millrace.dev/millrace/runtime/processors/enrich"
+	"millrace.dev/millrace/runtime/processors/avro"
+	"millrace.dev/millrace/runtime/processors/excel"
 	"millrace.dev/millrace/runtime/processors/file"
 	"millrace.dev/millrace/runtime/processors/generate"
 	"millrace.dev/millrace/runtime/processors/hadoop"
@@ -19,12 +21,18 @@ import (
 	"millrace.dev/millrace/runtime/processors/s3"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
+	avrorecords "millrace.dev/millrace/runtime/services/avro"
 	"millrace.dev/millrace/runtime/services/aws"
 	"millrace.dev/millrace/runtime/services/csv"
+	excelrecords "millrace.dev/millrace/runtime/services/excel"
+	"millrace.dev/millrace/runtime/services/freeform"
 	jsonrecords "millrace.dev/millrace/runtime/services/json"
 	"millrace.dev/millrace/runtime/services/lookup"
+	"millrace.dev/millrace/runtime/services/logs"
+	"millrace.dev/millrace/runtime/services/parquet"
 	"millrace.dev/millrace/runtime/services/registry"
 	"millrace.dev/millrace/runtime/services/ssl"
+	xmlrecords "millrace.dev/millrace/runtime/services/xml"
 )
 
 // Registry returns every built-in component.
@@ -59,6 +67,25 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		jsonrecords.Writer,
 		csv.Reader,
 		csv.Writer,
+		jsonrecords.PathReader,
+		avrorecords.Reader,
+		avrorecords.Writer,
+		xmlrecords.Reader,
+		xmlrecords.Writer,
+		parquet.Reader,
+		parquet.Writer,
+		excelrecords.Reader,
+		freeform.Writer,
+		logs.GrokReader,
+		logs.SyslogReader,
+		logs.Syslog5424Reader,
+		avro.InferAvroSchema,
+		avro.ConvertAvroToJSON,
+		avro.SplitAvro,
+		excel.ConvertExcelToCSV,
+		registry.ConfluentSchemaRegistry,
+		registry.ConfluentEncodedSchemaReferenceReader,
+		registry.ConfluentEncodedSchemaReferenceWriter,
 		registry.AvroSchemaRegistry,
 		records.ConvertRecord,
 		text.ExtractText,

@@ -16,9 +16,10 @@ import (
 // fraction or a condition, a number is shown plainly.
 type Format struct {
 	// sections are for positive numbers, negative ones and zero.
-	sections      [][]token
-	calendar, day bool
-	plain         bool
+	sections [][]token
+	// calendar marks a format of times, which may show a day, a clock, or hours past 24.
+	calendar, day, clock, elapsed bool
+	plain, padded                 bool
 }
 
 // A token is literal text, or else a code in small letters.
@@ -31,7 +32,7 @@ var formatToken = sync.OnceValue(func() *regexp.Regexp {
 // ParseFormat reads a format's code.
 func ParseFormat(code string) *Format {
 	const longest = 255 // Excel's limit
-	f := &Format{sections: [][]token{nil}}
+	f := &Format{sections: [][]token{nil}, padded: strings.HasPrefix(code, "00") && strings.Trim(code, `0\- `) == ""}
 	for _, text := range formatToken().FindAllString(code[:min(len(code), longest)], -1) {
 		var t token
 		switch lower := strings.ToLower(text); {
@@ -45,13 +46,14 @@ func ParseFormat(code string) *Format {
 		case strings.HasPrefix(text, "[$"):
 			t.literal, _, _ = strings.Cut(text[2:len(text)-1], "-")
 		case text[0] == '[' && len(text) > 2 && strings.Trim(lower[1:len(text)-1], "hms") == "":
-			t.code, f.calendar = lower, true
+			t.code, f.calendar, f.elapsed = lower, true, true
 		case text[0] == '[' || text[0] == '_' || text[0] == '*':
 			f.plain = f.plain || text[0] == '[' && strings.ContainsAny(text, "<=>")
 			continue
 		case strings.ContainsAny(lower[:1], "ymdhs") || lower == "am/pm" || lower == "a/p":
 			t.code, f.calendar = lower, true
 			f.day = f.day || lower[0] == 'y' || lower[0] == 'd'
+			f.clock = f.clock || lower[0] == 'h' || lower[0] == 's'
 		case strings.ContainsAny(text, "0#?@%") || lower == "general":
 			t.code = lower
 		default:
@@ -64,12 +66,9 @@ func ParseFormat(code string) *Format {
 	return f
 }
 
-// ShowsDay reports whether the format shows a day, rather than only a time.
-func (f *Format) ShowsDay() bool { return f != nil && f.day }
-
 func (f *Format) show(c Cell) string {
 	switch {
-	case c.IsTime():
+	case c.isTime():
 		return showTime(f.sections[0], c)
 	case f.plain || f.calendar || math.IsInf(c.Number, 0) || math.IsNaN(c.Number):
 		return c.Raw()
@@ -137,7 +136,7 @@ func showDigits(pattern string, number *big.Rat) string {
 }
 
 func showTime(tokens []token, c Cell) string {
-	t := c.Time(time.UTC)
+	t := c.time(time.UTC)
 	var codes []string
 	for _, token := range tokens {
 		if token.code != "" {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"millrace.dev/millrace/runtime/java"
+	"millrace.dev/millrace/runtime/record"
 	"millrace.dev/millrace/runtime/xmlscan"
 )
 
@@ -134,7 +135,7 @@ func (w *Workbook) value(cell *Cell, stored string, text []byte) (err error) {
 	case "n":
 		cell.Kind = Number
 		cell.Number, err = strconv.ParseFloat(string(bytes.TrimSpace(text)), 64)
-		if w.from1904 && cell.Format.ShowsDay() {
+		if w.from1904 && cell.Format != nil && cell.Format.day {
 			cell.Number += 1462
 		}
 	case "b":
@@ -206,21 +207,44 @@ func unescape(text string) string {
 	}
 }
 
-// IsTime reports whether the cell shows a day, a time of day or both.
-func (c Cell) IsTime() bool {
+// isTime reports whether the cell shows a day, a time of day or both.
+func (c Cell) isTime() bool {
 	const year10000 = 2958466
 	return c.Kind == Number && c.Format != nil && c.Format.calendar && c.Number >= 0 && c.Number < year10000
 }
 
-// Time returns the calendar and the clock of a cell that [Cell.IsTime], to the
-// millisecond, as a time in zone.
-func (c Cell) Time(zone *time.Location) time.Time {
+// time returns the calendar and the clock of such a cell, to the millisecond, in zone.
+func (c Cell) time(zone *time.Location) time.Time {
 	days := c.Number
 	if days < 60 {
 		days++ // Excel counts 29 February 1900, which never was
 	}
 	const unixDay, dayMillis = 25569, 86_400_000
 	return java.AtZone(time.UnixMilli(int64(math.Round(days*dayMillis))-unixDay*dayMillis).UTC(), zone)
+}
+
+// Value returns what the cell means. A code that is shown with leading zeros,
+// and a count of hours, are the text that is shown.
+func (c Cell) Value() record.Value {
+	whole := c.Number == math.Trunc(c.Number) && math.Abs(c.Number) <= 1<<53
+	switch {
+	case c.Kind == Blank:
+		return record.NullValue()
+	case c.Kind == Boolean:
+		return record.BoolValue(c.Number != 0)
+	case c.Kind == Text || c.Format != nil && (c.Format.padded && whole || c.Format.elapsed):
+		return record.StringValue(c.Shown())
+	case c.isTime() && c.Number < 1 && !c.Format.day:
+		return record.TimeValue(c.time(time.UTC))
+	case c.isTime() && whole && !c.Format.clock:
+		return record.DateValue(c.time(time.UTC))
+	case c.isTime():
+		return record.TimestampValue(c.time(time.Local))
+	case whole:
+		return record.LongValue(int64(c.Number))
+	default:
+		return record.DoubleValue(c.Number)
+	}
 }
 
 // Raw returns the value without its format.

@@ -1,0 +1,138 @@
+package excel
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"millrace.dev/millrace/runtime/record"
+	"millrace.dev/millrace/runtime/xlsx"
+)
+
+// A table is the rows of some sheets, one after another. A copy made before the
+// first row reads them all again.
+type table struct {
+	book   *xlsx.Workbook
+	sheets []xlsx.Sheet
+	start  int
+	// headed: each sheet's first row names its columns.
+	headed bool
+
+	*xlsx.Rows
+	header    []string
+	headerRow int
+	// headers counts those that have been read.
+	headers int
+}
+
+// next moves to the next row of data, or returns [io.EOF].
+func (t *table) next() (err error) {
+	for {
+		if t.Rows == nil && len(t.sheets) == 0 {
+			return io.EOF
+		}
+		if t.Rows == nil {
+			if t.Rows, err = t.book.Rows(t.sheets[0]); err != nil {
+				return err
+			}
+			t.sheets, t.header = t.sheets[1:], nil
+		}
+		switch err := t.Next(); {
+		case errors.Is(err, io.EOF):
+			t.Rows = nil
+		case err != nil:
+			return err
+		case t.Number < t.start:
+		case t.headed && t.header == nil:
+			t.header, t.headerRow, t.headers = columnNames(t.Cells), t.Number, t.headers+1
+		case t.headed && len(t.Cells) > len(t.header):
+			return fmt.Errorf("%s has %d columns, and the header in row %d only %d; if that is a title, set Starting Row to the header's",
+				t.Place(), len(t.Cells), t.headerRow, len(t.header))
+		default:
+			return nil
+		}
+	}
+}
+
+func columnName(position int) string { return "column_" + strconv.Itoa(position) }
+
+func columnNames(cells []xlsx.Cell) []string {
+	names, uses := make([]string, len(cells)), map[string]int{}
+	for i, cell := range cells {
+		name := strings.TrimSpace(cell.Shown())
+		if name == "" {
+			name = columnName(i)
+		}
+		for names[i] = name; uses[names[i]] > 0; uses[name]++ {
+			names[i] = name + "_" + strconv.Itoa(uses[name])
+		}
+		uses[names[i]]++
+	}
+	return names
+}
+
+func infer(t table, formats *record.Formats) (*record.Schema, error) {
+	var shape record.Shape
+	var columns []*record.Shape
+	for headers := 0; ; {
+		err := t.next()
+		if headers != t.headers {
+			headers, columns = t.headers, nil
+			for _, name := range t.header {
+				columns = append(columns, shape.Field(name))
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return shape.Schema(), nil
+		} else if err != nil {
+			return nil, err
+		}
+		for i, cell := range t.Cells {
+			if i == len(columns) {
+				columns = append(columns, shape.Field(columnName(i)))
+			}
+			if cell.Kind == xlsx.Text {
+				columns[i].AddString(cell.Text, formats)
+			} else {
+				columns[i].Add(cell.Value())
+			}
+		}
+	}
+}
+
+type reader struct {
+	table
+	schema  *record.Schema
+	options record.ReadOptions
+	formats *record.Formats
+	record  record.Record
+}
+
+func (r *reader) Schema() *record.Schema { return r.schema }
+func (r *reader) Close()                 {}
+
+func (r *reader) Read() (_ *record.Record, err error) {
+	if err := r.next(); err != nil {
+		return nil, err
+	}
+	fields, values := r.schema.Fields, r.record.Reset(r.schema)
+	for i, cell := range r.Cells {
+		if r.headed && fields[i].Name != r.header[i] {
+			i = r.schema.Index(r.header[i])
+		}
+		if i < len(values) {
+			values[i] = cell.Value()
+		}
+	}
+	for i := range values {
+		if values[i], err = r.options.Fit(values[i], &fields[i], r.formats); err != nil {
+			return nil, fmt.Errorf("%s: %w", r.Place(), err)
+		}
+	}
+	for i := len(values); r.options.KeepUnknown && i < len(r.Cells); i++ {
+		r.record.Set("unknown_field_index_"+strconv.Itoa(i), r.Cells[i].Value())
+	}
+	return &r.record, nil
+}
