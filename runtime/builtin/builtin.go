@@ -6,6 +6,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/processors/attributes"
+	"millrace.dev/millrace/runtime/processors/content"
 	"millrace.dev/millrace/runtime/processors/enrich"
 	"millrace.dev/millrace/runtime/processors/avro"
 	"millrace.dev/millrace/runtime/processors/excel"
@@ -18,10 +19,12 @@ import (
 	"millrace.dev/millrace/runtime/processors/merge"
 	"millrace.dev/millrace/runtime/processors/query"
 	"millrace.dev/millrace/runtime/processors/records"
+	"millrace.dev/millrace/runtime/processors/routing"
 	"millrace.dev/millrace/runtime/processors/s3"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
 	avrorecords "millrace.dev/millrace/runtime/services/avro"
+	"millrace.dev/millrace/runtime/processors/xml"
 	"millrace.dev/millrace/runtime/services/aws"
 	"millrace.dev/millrace/runtime/services/csv"
 	excelrecords "millrace.dev/millrace/runtime/services/excel"
@@ -91,6 +94,28 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		text.ExtractText,
 		text.ReplaceText,
 		text.SplitText,
+		attributes.AttributesToCSV,
+		content.CompressContent,
+		content.CryptographicHashContent,
+		content.EncodeContent,
+		content.HashContent,
+		content.IdentifyMimeType,
+		content.ModifyBytes,
+		content.SplitContent,
+		content.UnpackContent,
+		json.FlattenJSON,
+		json.ValidateJSON,
+		routing.ControlRate,
+		routing.DistributeLoad,
+		routing.DuplicateFlowFile,
+		routing.MonitorActivity,
+		routing.RetryFlowFile,
+		routing.UpdateCounter,
+		xml.EvaluateXPath,
+		xml.SplitXML,
+		text.ConvertCharacterSet,
+		text.RouteOnContent,
+		text.RouteText,
 		query.QueryRecord,
 		enrich.LookupRecord,
 		enrich.LookupAttribute,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -56,6 +57,26 @@ type Host struct {
 // the same when a crash replays the split, so the two runs' pieces merge as one.
 func (h *Host) FragmentID(parent *FlowFile) string {
 	return uuid.NewSHA1(parent.ID, []byte(h.ID)).String()
+}
+
+// Fragment marks parent as split into count pieces, and returns an empty child
+// with the attributes that they share. Each piece is a child of that.
+func (h *Host) Fragment(parent *FlowFile, count int) *FlowFile {
+	parent.Set("fragment.identifier", h.FragmentID(parent))
+	parent.Set("fragment.count", strconv.Itoa(count))
+	shared := parent.Child()
+	if filename, ok := parent.Attribute("filename"); ok {
+		shared.Set("segment.original.filename", filename)
+	}
+	return shared
+}
+
+// FragmentAttributes documents a split whose pieces count from 1.
+var FragmentAttributes = map[string]string{
+	"fragment.identifier":       "The same for all the pieces of one FlowFile, and for the original.",
+	"fragment.index":            "The piece's position, from 1.",
+	"fragment.count":            "The number of pieces, also on the original.",
+	"segment.original.filename": "The original's filename.",
 }
 
 type setting struct {

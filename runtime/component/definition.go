@@ -53,6 +53,9 @@ type Definition struct {
 	SyncedInput bool
 	// AnyDestination triggers it while any outgoing queue has room, not all.
 	AnyDestination bool
+	// Watchful triggers it once at the start, with or without input, so that it
+	// can use [Session.WakeAt].
+	Watchful bool
 	// Period is the schedule of a processor whose flow gives none.
 	Period time.Duration
 	// Repeats reports whether, as a source, it brings the same data again on

@@ -31,6 +31,11 @@ type FlowFile struct {
 	Origin any
 }
 
+// CoreAttributes are those that NiFi gives a meaning of its own, in its order.
+var CoreAttributes = []string{
+	"path", "absolute.path", "filename", "uuid", "priority", "mime.type", "discard.reason", "alternate.identifier",
+}
+
 // NewFlowFile returns an empty FlowFile with no parent, with NiFi's default
 // filename and path.
 func NewFlowFile() *FlowFile {

@@ -14,6 +14,12 @@ type Transformer interface {
 	Transform(ctx context.Context, s Session, f *FlowFile) error
 }
 
+// TransformFunc makes a Transformer of a function.
+type TransformFunc func(ctx context.Context, s Session, f *FlowFile) error
+
+// Transform calls t.
+func (t TransformFunc) Transform(ctx context.Context, s Session, f *FlowFile) error { return t(ctx, s, f) }
+
 // A Processor takes as many FlowFiles as suits it, or none.
 type Processor interface {
 	// Trigger does one bounded piece of work. A processor with incoming

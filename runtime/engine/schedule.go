@@ -40,6 +40,9 @@ func (n *node) runTask(scheduling, working context.Context) {
 	if !n.await(scheduling) || n.isSource() && !n.engine.awaitAdmission() {
 		return
 	}
+	if n.definition != nil && n.definition.Watchful {
+		n.wakeAt.Store(1)
+	}
 	t := newTask(n)
 	t.scheduling, t.working = scheduling, working
 	t.next = t.firstFiring(time.Now())

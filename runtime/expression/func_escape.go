@@ -23,7 +23,7 @@ func escapeFunctions() map[string]*function {
 	return map[string]*function{
 		"escapeJson":    mapText(emptyText, escapeJSON),
 		"unescapeJson":  tryText(emptyText, java.Unescape),
-		"escapeCsv":     mapText(emptyText, escapeCSV),
+		"escapeCsv":     mapText(emptyText, java.EscapeCSV),
 		"unescapeCsv":   tryText(emptyText, unescapeCSV),
 		"escapeXml":     mapText(emptyText, func(s string) string { return escapeXMLControls(xml10().escape(s)) }),
 		"unescapeXml":   tryText(emptyText, func(s string) (string, error) { return xml10().unescape(s) }),
@@ -79,23 +79,11 @@ func escapeXMLControls(s string) string {
 	})
 }
 
-const csvSpecials = ",\"\r\n"
-
-func escapeCSV(s string) string {
-	if !strings.ContainsAny(s, csvSpecials) {
-		return s
-	}
-	return `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
-}
-
 func unescapeCSV(s string) (string, error) {
-	switch {
-	case s == `"`:
+	if s == `"` {
 		return "", errors.New("the text is a quote that is not closed")
-	case !strings.HasPrefix(s, `"`) || !strings.HasSuffix(s, `"`):
-		return s, nil
 	}
-	return strings.ReplaceAll(s[1:len(s)-1], `""`, `"`), nil
+	return java.UnescapeCSV(s), nil
 }
 
 // entities are the named characters of a markup language.

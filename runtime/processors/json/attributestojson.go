@@ -64,10 +64,6 @@ var AttributesToJSON = &component.Definition{
 	NewTransformer: newAttributeWriter,
 }
 
-var coreAttributes = []string{
-	"uuid", "filename", "path", "absolute.path", "mime.type", "priority", "discard.reason", "alternate.identifier",
-}
-
 func nonEmptyRegex(text string) error {
 	if err := component.NonEmpty(text); err != nil {
 		return err
@@ -131,7 +127,7 @@ func (w *attributeWriter) Transform(_ context.Context, s component.Session, f *c
 // choose returns the names to write when they depend on the FlowFile.
 func (w *attributeWriter) choose(f *component.FlowFile) (names []string, err error) {
 	for name := range f.All() {
-		chosen := w.withCore || !slices.Contains(coreAttributes, name)
+		chosen := w.withCore || !slices.Contains(component.CoreAttributes, name)
 		if w.pattern != nil {
 			if chosen, err = w.pattern.Matches(name); err != nil {
 				return nil, err

@@ -62,12 +62,7 @@ func (p *splitter) Transform(_ context.Context, s component.Session, f *componen
 	if err := each(func(v jsonpath.Value) error { count++; return p.checkStrings(v) }); err != nil {
 		return fmt.Errorf("splitting at %s: %w", p.path, err)
 	}
-	f.Set("fragment.identifier", p.host.FragmentID(f))
-	f.Set("fragment.count", strconv.Itoa(count))
-	shared := *f
-	if filename, ok := f.Attribute("filename"); ok {
-		shared.Set("segment.original.filename", filename)
-	}
+	shared := p.host.Fragment(f, count)
 	index := 0
 	err = each(func(v jsonpath.Value) error {
 		piece := shared.Child()

@@ -82,12 +82,7 @@ func (p *splitText) Transform(_ context.Context, s component.Session, f *compone
 	if err := p.rules.cut(f.Content, func(piece) error { count++; return nil }); err != nil {
 		return err
 	}
-	f.Set("fragment.identifier", p.host.FragmentID(f))
-	f.Set("fragment.count", strconv.Itoa(count))
-	template := f.Child()
-	if filename, ok := f.Attribute("filename"); ok {
-		template.Set("segment.original.filename", filename)
-	}
+	template := p.host.Fragment(f, count)
 
 	var child component.FlowFile
 	var counted component.Attributes // the template's, with the last piece's line count

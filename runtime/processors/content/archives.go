@@ -1,0 +1,113 @@
+package content
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strconv"
+	"time"
+
+	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/packaging"
+)
+
+const archiveTime = "2006-01-02T15:04:05-0700"
+
+func fileAttributes(name, folder string, info fs.FileInfo) map[string]string {
+	return map[string]string{
+		"filename": path.Base(name), "path": folder,
+		"file.size": strconv.FormatInt(info.Size(), 10), "file.permissions": info.Mode().Perm().String()[1:],
+		"file.lastModifiedTime": info.ModTime().Local().Format(archiveTime),
+	}
+}
+
+// folderOf returns the folder of an entry, or "" at the top.
+func folderOf(name string) string {
+	folder, _ := path.Split(name)
+	return folder
+}
+
+func (p *unpacker) walkTar(content component.Content, visit func(map[string]string, io.Reader) error) error {
+	for archive := tar.NewReader(content.Reader()); ; {
+		h, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		wanted, err := p.filter.Contains(h.Name)
+		if wanted && h.Typeflag != tar.TypeDir && h.Typeflag != tar.TypeXGlobalHeader {
+			attributes := fileAttributes(h.Name, cmp.Or(folderOf(h.Name), "/"), h.FileInfo())
+			attributes["file.owner"], attributes["file.group"] = h.Uname, h.Gname
+			attributes["file.creationTime"] = attributes["file.lastModifiedTime"]
+			for key, t := range map[string]time.Time{"file.lastMetadataChange": h.ChangeTime, "file.lastAccessTime": h.AccessTime} {
+				if !t.IsZero() {
+					attributes[key] = t.Local().Format(archiveTime)
+				}
+			}
+			err = visit(attributes, archive)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (p *unpacker) walkZip(content component.Content, visit func(map[string]string, io.Reader) error) error {
+	archive, err := zip.NewReader(content.Reader(), content.Size())
+	if err != nil {
+		return err
+	}
+	for _, file := range archive.File {
+		if err := p.visitZipped(file, visit); err != nil {
+			return fmt.Errorf("%.200q: %w", file.Name, err)
+		}
+	}
+	return nil
+}
+
+func (p *unpacker) visitZipped(file *zip.File, visit func(map[string]string, io.Reader) error) (err error) {
+	name := file.Name
+	if file.NonUTF8 {
+		if name, err = p.names.NewDecoder().String(name); err != nil {
+			return err
+		}
+	}
+	if wanted, err := p.filter.Contains(name); !wanted || file.FileInfo().IsDir() {
+		return err
+	}
+	if file.Flags&1 != 0 {
+		return errors.New("it is encrypted")
+	}
+	body, err := file.Open()
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	attributes := fileAttributes(name, path.Clean(cmp.Or(folderOf(name), "/")), file.FileInfo())
+	attributes["file.encryptionMethod"] = "NONE"
+	return visit(attributes, body)
+}
+
+func walkPackages(format packaging.Format) walker {
+	return func(content component.Content, visit func(map[string]string, io.Reader) error) error {
+		for packages := format.NewReader(content.Reader()); ; {
+			attributes, err := packages.Next()
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			if err == nil {
+				err = visit(attributes, packages)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package content
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+
+	"github.com/andybalholm/brotli"
+	"github.com/dsnet/compress/bzip2"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/snappy/xerial"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
+
+	"millrace.dev/millrace/runtime/component"
+)
+
+// A codec is a compression format. The first of its media types is the one written.
+type codec struct {
+	name, extension string
+	mediaTypes      []string
+	writer          func(w io.Writer, level int) (io.WriteCloser, error)
+	reader          func(r io.Reader) (io.Reader, error)
+}
+
+var codecs = []codec{
+	{
+		"gzip", ".gz", []string{"application/gzip", "application/x-gzip"},
+		func(w io.Writer, level int) (io.WriteCloser, error) { return gzip.NewWriterLevel(w, level) },
+		func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
+	},
+	{
+		"deflate", ".zlib", []string{"application/deflate", "application/x-deflate"},
+		func(w io.Writer, level int) (io.WriteCloser, error) { return zlib.NewWriterLevel(w, level) },
+		func(r io.Reader) (io.Reader, error) { return zlib.NewReader(r) },
+	},
+	{
+		"bzip2", ".bz2", []string{"application/x-bzip2", "application/bzip2"},
+		func(w io.Writer, _ int) (io.WriteCloser, error) { return bzip2.NewWriter(w, nil) },
+		func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r, nil) },
+	},
+	{
+		"xz-lzma2", ".xz", []string{"application/x-xz"},
+		func(w io.Writer, _ int) (io.WriteCloser, error) { return xz.NewWriter(w) },
+		func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) },
+	},
+	{
+		"lzma", ".lzma", []string{"application/x-lzma"},
+		func(w io.Writer, _ int) (io.WriteCloser, error) { return lzma.NewWriter(w) },
+		func(r io.Reader) (io.Reader, error) { return lzma.ReaderConfig{DictCap: maxWindow}.NewReader(r) },
+	},
+	{
+		"snappy", ".snappy", []string{"application/x-snappy"},
+		func(w io.Writer, _ int) (io.WriteCloser, error) { return &xerialWriter{w: w}, nil },
+		readXerial,
+	},
+	{
+		"snappy framed", ".sz", []string{"application/x-snappy-framed"},
+		func(w io.Writer, _ int) (io.WriteCloser, error) { return snappy.NewBufferedWriter(w), nil },
+		func(r io.Reader) (io.Reader, error) { return snappy.NewReader(r), nil },
+	},
+	{
+		"lz4-framed", ".lz4", []string{"application/x-lz4-framed"},
+		func(w io.Writer, _ int) (io.WriteCloser, error) { return lz4.NewWriter(w), nil },
+		func(r io.Reader) (io.Reader, error) { return lz4.NewReader(r), nil },
+	},
+	{
+		"zstd", ".zst", []string{"application/zstd"},
+		func(w io.Writer, level int) (io.WriteCloser, error) {
+			return zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(2*level)), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
+		},
+		func(r io.Reader) (io.Reader, error) {
+			d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+			return d.IOReadCloser(), err
+		},
+	},
+	{
+		"brotli", ".br", []string{"application/x-brotli"},
+		func(w io.Writer, level int) (io.WriteCloser, error) { return brotli.NewWriterLevel(w, level), nil },
+		func(r io.Reader) (io.Reader, error) { return brotli.NewReader(r), nil },
+	},
+}
+
+// maxWindow bounds the memory that a file's header can ask a decoder for.
+const maxWindow = 128 << 20
+
+// An xerialWriter writes snappy-java's stream: a header, then blocks.
+type xerialWriter struct {
+	w       io.Writer
+	started bool
+}
+
+func (x *xerialWriter) Write(p []byte) (int, error) {
+	const headerSize = 16
+	blocks := xerial.Encode(nil, p)
+	if x.started {
+		blocks = blocks[headerSize:]
+	}
+	x.started = true
+	_, err := x.w.Write(blocks)
+	return len(p), err
+}
+
+func (x *xerialWriter) Close() error {
+	_, err := x.Write(nil)
+	return err
+}
+
+// readXerial works in memory, as the library does. Snappy expands 21 times at most.
+func readXerial(r io.Reader) (io.Reader, error) {
+	packed, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(r), component.MaxInMemory/4))
+	if err != nil {
+		return nil, err
+	}
+	plain, err := xerial.DecodeCapped(make([]byte, 0, min(22*len(packed), component.MaxInMemory)), packed)
+	return bytes.NewReader(plain), err
+}

@@ -1,0 +1,154 @@
+package content
+
+import (
+	"bytes"
+	"context"
+	"encoding/base32"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"io"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
+	"millrace.dev/millrace/runtime/component"
+)
+
+const base64Only = "org.apache.nifi.processors.standard.Base64EncodeContent"
+
+// EncodeContent converts content to and from text.
+var EncodeContent = &component.Definition{
+	Type:        "org.apache.nifi.processors.standard.EncodeContent",
+	FormerTypes: []string{base64Only},
+	Summary:     "Converts the content to or from Base64, Base32 or hexadecimal.",
+	Properties: []component.Property{
+		{
+			Name: "Mode", Required: true, Default: "Encode", Choices: component.OneOf("Encode", "Decode"),
+			Description: "Which way to convert. Decoding allows white space, missing padding and the URL-safe alphabet.",
+		},
+		{
+			Name: "Encoding", Required: true, Default: "base64", Description: "The kind of text.",
+			Choices: []component.Choice{{Value: "base64"}, {Value: "base32"}, {Value: "hex", Aliases: []string{"Hexadecimal"}}},
+		},
+		{
+			Name: "Line Output Mode", Required: true, Default: "SINGLE_LINE",
+			Choices: []component.Choice{
+				{Value: "SINGLE_LINE", Aliases: []string{"Single Line"}}, {Value: "MULTIPLE_LINES", Aliases: []string{"Multiple Lines"}},
+			},
+			DependsOn:   append(component.When("Mode", "Encode"), component.When("Encoding", "base64", "base32")...),
+			Description: "Whether the text is broken into lines.",
+		},
+		{
+			Name: "Encoded Line Length", Required: true, Default: "76", Expressions: component.FlowFileAttributes,
+			Validate: component.PositiveInteger, DependsOn: component.When("Line Output Mode", "MULTIPLE_LINES"),
+			Description: "The length of a line, rounded down to whole groups: of 4 characters for Base64, and 8 for Base32.",
+		},
+	},
+	Migrate: func(writtenAs string, p component.Properties) {
+		if _, set := p["Line Output Mode"]; !set && writtenAs == base64Only {
+			p.Set("Line Output Mode", "MULTIPLE_LINES")
+		}
+	},
+	Relationships: []component.Relationship{
+		{Name: "success", Description: "The converted FlowFiles."},
+		{Name: "failure", Description: "FlowFiles that are not text of that kind."},
+	},
+	NewTransformer: func(c *component.Config) (component.Transformer, error) {
+		p := &encoder{encoding: c.Text("Encoding"), decode: c.Text("Mode") == "Decode"}
+		if c.Active("Encoded Line Length") {
+			p.width = component.PerFlowFile(c, "Encoded Line Length", component.ParseInt)
+		}
+		return p, nil
+	},
+}
+
+type encoder struct {
+	encoding string
+	decode   bool
+	width    func(*component.FlowFile) (int, error)
+}
+
+func (p *encoder) Transform(_ context.Context, s component.Session, f *component.FlowFile) (err error) {
+	f.Content, err = component.Write(s, func(w io.Writer) error {
+		if !p.decode {
+			return p.encode(w, f)
+		}
+		_, err := io.Copy(w, p.decoder(f.Content.Reader()))
+		return err
+	})
+	s.Transfer(f, "success")
+	return err
+}
+
+func (p *encoder) encode(w io.Writer, f *component.FlowFile) (err error) {
+	lines, group := &lineBreaker{Writer: w}, 4
+	text := base64.NewEncoder(base64.StdEncoding, lines)
+	switch p.encoding {
+	case "hex":
+		_, err = f.Content.WriteTo(hex.NewEncoder(upperCase{w}))
+		return err
+	case "base32":
+		text, group = base32.NewEncoder(base32.StdEncoding, lines), 8
+	}
+	if p.width != nil {
+		if lines.width, err = p.width(f); err != nil {
+			return err
+		}
+		lines.width -= lines.width % group
+	}
+	_, err = f.Content.WriteTo(text)
+	return errors.Join(err, text.Close(), lines.endLine())
+}
+
+func (p *encoder) decoder(r io.Reader) io.Reader {
+	ignored := func(c rune) bool { return unicode.IsSpace(c) || c == '=' && p.encoding != "hex" }
+	r = transform.NewReader(r, runes.Remove(runes.Predicate(ignored)))
+	switch p.encoding {
+	case "hex":
+		return hex.NewDecoder(r)
+	case "base32":
+		return base32.NewDecoder(base32.StdEncoding.WithPadding(base32.NoPadding), transform.NewReader(r, runes.Map(unicode.ToUpper)))
+	}
+	standard := func(c rune) rune {
+		if i := strings.IndexRune("-_", c); i >= 0 {
+			return rune("+/"[i])
+		}
+		return c
+	}
+	return base64.NewDecoder(base64.RawStdEncoding, transform.NewReader(r, runes.Map(standard)))
+}
+
+type upperCase struct{ io.Writer }
+
+func (w upperCase) Write(p []byte) (int, error) { return w.Writer.Write(bytes.ToUpper(p)) }
+
+// A lineBreaker ends a line after every width bytes, unless width is 0.
+type lineBreaker struct {
+	io.Writer
+	width, column int
+}
+
+func (w *lineBreaker) Write(p []byte) (written int, err error) {
+	if w.width <= 0 {
+		return w.Writer.Write(p)
+	}
+	for written < len(p) && err == nil {
+		var n int
+		n, err = w.Writer.Write(p[written:min(len(p), written+w.width-w.column)])
+		if written, w.column = written+n, w.column+n; w.column == w.width && err == nil {
+			err = w.endLine()
+		}
+	}
+	return written, err
+}
+
+func (w *lineBreaker) endLine() (err error) {
+	if w.column > 0 {
+		w.column = 0
+		_, err = io.WriteString(w.Writer, "\n")
+	}
+	return err
+}

@@ -1,0 +1,67 @@
+package xml_test
+
+import (
+	"slices"
+	"testing"
+
+	"millrace.dev/millrace/runtime/componenttest"
+	"millrace.dev/millrace/runtime/processors/xml"
+)
+
+type (
+	file  = componenttest.File
+	props = map[string]string
+)
+
+const (
+	declaration = `<?xml version="1.0" encoding="UTF-8"?>`
+	orders      = "\ufeff" + declaration + `<orders xmlns="urn:o" xmlns:p="urn:p">` + "\r\n" +
+		`<order id="1"><p:total>10</p:total><note>a &amp; <![CDATA[<b>]]></note></order><order id="2"><p:total>2.5</p:total></order></orders>`
+)
+
+func TestSplitXML(t *testing.T) {
+	out := componenttest.New(t, xml.SplitXML, nil).Run(file{Content: orders})
+	want := []string{
+		declaration + `<order id="1" xmlns="urn:o" xmlns:p="urn:p"><p:total>10</p:total><note>a &amp; &lt;b&gt;</note></order>`,
+		declaration + `<order id="2" xmlns="urn:o" xmlns:p="urn:p"><p:total>2.5</p:total></order>`,
+	}
+	if got := out.Contents("split"); !slices.Equal(got, want) || out["split"][1].Attributes["fragment.index"] != "1" {
+		t.Errorf("got %q", out)
+	}
+	latin := `<?xml version="1.0" encoding="ISO-8859-1"?><a><b><c>` + "\xe9</c></b></a>"
+	out = componenttest.New(t, xml.SplitXML, props{"Split Depth": "2"}).Run(file{Content: latin})
+	if got := out.Contents("split"); !slices.Equal(got, []string{declaration + "<c>é</c>"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhatIsNotOneDocumentFails(t *testing.T) {
+	bad := []file{{}, {Content: "<a><b/>"}, {Content: "<a/><a/>"}, {Content: `<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>`}}
+	for _, h := range []*componenttest.Harness{
+		componenttest.New(t, xml.SplitXML, nil), componenttest.New(t, xml.EvaluateXPath, props{"v": "/a", "Allow DTD": "true"}),
+	} {
+		if out := h.Run(bad...); len(out) != 1 || len(out["failure"]) != len(bad) {
+			t.Errorf("got %q", out)
+		}
+	}
+}
+
+func TestEvaluateXPath(t *testing.T) {
+	for path, want := range map[string]string{
+		"/orders/order/@id": "1", "//order[@id=1]/note": "a & <b>", "sum(//p:total)": "12.5", "count(//order) > 1": "true", "/none": "",
+	} {
+		out := componenttest.New(t, xml.EvaluateXPath, props{"Destination": "flowfile-attribute", "v": path}).Run(file{Content: orders})
+		if got, set := out["matched"][0].Attributes["v"]; got != want || !set {
+			t.Errorf("%s gives %q, want %q", path, got, want)
+		}
+	}
+	for path, want := range map[string][2]string{
+		"//order[2]/p:total": {"matched", declaration + `<p:total xmlns="urn:o" xmlns:p="urn:p">2.5</p:total>`},
+		"//order":            {"failure", orders},
+		"/none":              {"unmatched", orders},
+	} {
+		if out := componenttest.New(t, xml.EvaluateXPath, props{"v": path}).Run(file{Content: orders}); !slices.Equal(out.Contents(want[0]), want[1:]) {
+			t.Errorf("%s gives %q", path, out)
+		}
+	}
+}
