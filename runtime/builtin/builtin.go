@@ -21,6 +21,8 @@ import (
 	"millrace.dev/millrace/runtime/processors/records"
 	"millrace.dev/millrace/runtime/processors/routing"
 	"millrace.dev/millrace/runtime/processors/s3"
+	"millrace.dev/millrace/runtime/processors/sftp"
+	"millrace.dev/millrace/runtime/processors/tail"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
 	avrorecords "millrace.dev/millrace/runtime/services/avro"
@@ -61,6 +63,11 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		s3.Put,
 		s3.Delete,
 		aws.CredentialsService,
+		tail.File,
+		sftp.List,
+		sftp.Fetch,
+		sftp.Get,
+		sftp.Put,
 		web.ListenHTTP,
 		ssl.StandardSSLContextService,
 		ssl.PEMEncodedSSLContextProvider,

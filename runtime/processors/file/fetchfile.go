@@ -66,7 +66,7 @@ func (p *fetchFile) Transform(ctx context.Context, s component.Session, f *compo
 	if err != nil {
 		return err
 	}
-	source, info, err := openRegular(path)
+	source, info, err := OpenRegular(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return p.notFound(ctx, s, f, err)
@@ -98,8 +98,8 @@ func (p *fetchFile) Transform(ctx context.Context, s component.Session, f *compo
 	return nil
 }
 
-// openRegular opens a file, but not a named pipe or a device, which could block.
-func openRegular(path string) (*os.File, fs.FileInfo, error) {
+// OpenRegular opens a file, but not a named pipe or a device, which could block.
+func OpenRegular(path string) (*os.File, fs.FileInfo, error) {
 	source, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, nil, err
@@ -165,7 +165,7 @@ func (p *fetchFile) complete(path string, read fs.FileInfo, destination place) e
 
 // moveAcross moves a file to another file system, where it is durable before it is removed here.
 func moveAcross(path string, destination place, name string, log *slog.Logger) error {
-	source, info, err := openRegular(path)
+	source, info, err := OpenRegular(path)
 	if err != nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func TestGetFileTakesAndDescribes(t *testing.T) {
 	equal(t, tree(t, dir), files{".hidden": "h"})
 	a, b := out["success"][0].Attributes, out["success"][1].Attributes
 	equal(t, []string{a["filename"], a["path"], a["absolute.path"], a["file.permissions"], a["file.lastModifiedTime"], a["file.lastAccessTime"], b["path"]},
-		[]string{"a.txt", "/", dir + "/", "rw-------", modified.Format(timeLayout), modified.Format(timeLayout), "sub/deep/"})
+		[]string{"a.txt", "/", dir + "/", "rw-------", modified.Format(TimeLayout), modified.Format(TimeLayout), "sub/deep/"})
 	equal(t, a["file.owner"] != "" && a["file.group"] != "" && a["file.creationTime"] != "", true)
 }
 

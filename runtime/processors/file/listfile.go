@@ -22,7 +22,7 @@ var ListFile = &component.Definition{
 	Properties: slices.Concat([]component.Property{
 		{Name: "Input Directory", Required: true, Expressions: component.Environment, Validate: component.NonBlank,
 			Description: "The directory to list."},
-		{Name: "Input Directory Location", Required: true, Default: "Local", Choices: scopeChoices,
+		{Name: "Input Directory Location", Required: true, Default: "Local", Choices: ScopeChoices,
 			Description: "Who sees the directory, which decides where the state is kept."},
 		{Name: "Path Filter", Validate: component.RegularExpression,
 			Description: "When recursing, a regular expression that a file's subdirectory must match. The top directory counts as empty text."},
@@ -50,17 +50,19 @@ var ListFile = &component.Definition{
 		selected, err := newSelection(c, true)
 		selected.filterTop = true
 		l := &listFile{selection: selected, detailed: c.Bool("Include File Attributes")}
-		options := listing.Options{Location: l.dir, Scope: scope(c, "Input Directory Location")}
+		options := listing.Options{Location: l.dir, Scope: Scope(c, "Input Directory Location")}
 		return listing.New(c, listing.Source[struct{}]{Scan: l.scan, Describe: l.describe, Row: l.row, Schema: listing.FileSchema()}, options.Strategy(c)), err
 	},
 }
 
-var scopeChoices = []component.Choice{
+// ScopeChoices are those of a property that says who sees some files.
+var ScopeChoices = []component.Choice{
 	{Value: "Local", Description: "Each worker has its own files, and its own state."},
 	{Value: "Remote", Description: "The workers see the same files, and share the state. Run it on the primary only."},
 }
 
-func scope(c *component.Config, property string) component.Scope {
+// Scope returns where a property of [ScopeChoices] keeps the state.
+func Scope(c *component.Config, property string) component.Scope {
 	if c.Text(property) == "Remote" {
 		return component.Cluster
 	}
@@ -85,7 +87,7 @@ func (l *listFile) scan(_ context.Context, visit func(listed)) error {
 func (l *listFile) describe(_ context.Context, e listed, f *component.FlowFile) error {
 	path := filepath.Join(l.dir, e.Key)
 	// As in NiFi, a file is listed only once it can be read.
-	source, info, err := openRegular(path)
+	source, info, err := OpenRegular(path)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			l.skipped.Warn("cannot read a file; leaving it for the next listing", "error", err)
@@ -96,7 +98,7 @@ func (l *listFile) describe(_ context.Context, e listed, f *component.FlowFile) 
 	if l.detailed {
 		describe(f, source, info)
 	} else {
-		f.Set("file.lastModifiedTime", e.Modified.Format(timeLayout))
+		f.Set("file.lastModifiedTime", e.Modified.Format(TimeLayout))
 	}
 	f.Set("file.size", strconv.FormatInt(e.Size, 10))
 	f.Set("path", filepath.ToSlash(filepath.Dir(e.Key))+"/")

@@ -50,7 +50,7 @@ func TestListFileListsEachFileOnce(t *testing.T) {
 	add("first", then)
 	got := h.Run()["success"][0].Attributes
 	equal(t, []string{got["absolute.path"], got["file.size"], got["file.lastModifiedTime"], got["file.permissions"]},
-		[]string{dir + "/", "4", then.Format(timeLayout), "rw-------"})
+		[]string{dir + "/", "4", then.Format(TimeLayout), "rw-------"})
 
 	add("same time", then)
 	add("old", then.AddDate(-1, 0, 0))

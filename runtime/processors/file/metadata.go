@@ -14,13 +14,13 @@ import (
 	"millrace.dev/millrace/runtime/component"
 )
 
-// timeLayout is Java's yyyy-MM-dd'T'HH:mm:ssZ.
-const timeLayout = "2006-01-02T15:04:05-0700"
+// TimeLayout is Java's yyyy-MM-dd'T'HH:mm:ssZ.
+const TimeLayout = "2006-01-02T15:04:05-0700"
 
 // describe sets the file.* attributes. Call it before reading the file.
 func describe(f *component.FlowFile, source *os.File, info fs.FileInfo) {
-	f.Set("file.lastModifiedTime", info.ModTime().Format(timeLayout))
-	f.Set("file.creationTime", created(source, info).Format(timeLayout))
+	f.Set("file.lastModifiedTime", info.ModTime().Format(TimeLayout))
+	f.Set("file.creationTime", created(source, info).Format(TimeLayout))
 	describeAccess(f, source, info)
 }
 
@@ -35,8 +35,8 @@ type metadata struct {
 // metadataReader returns a function that gives a FlowFile's metadata. As in
 // NiFi, a value that cannot be used costs a warning and not the file.
 func metadataReader(c *component.Config) func(*component.FlowFile) metadata {
-	modified := optional(c, "Last Modified Time", func(text string) (time.Time, error) { return time.Parse(timeLayout, text) })
-	mode := optional(c, "Permissions", parsePermissions)
+	modified := optional(c, "Last Modified Time", func(text string) (time.Time, error) { return time.Parse(TimeLayout, text) })
+	mode := optional(c, "Permissions", ParsePermissions)
 	owner := optional(c, "Owner", numberOr(func(name string) (string, error) {
 		found, err := user.Lookup(name)
 		if err != nil {
@@ -90,7 +90,8 @@ func numberOr(lookup func(name string) (id string, err error)) func(string) (int
 	}
 }
 
-func parsePermissions(text string) (fs.FileMode, error) {
+// ParsePermissions reads a mode written as rw-r--r-- or 644.
+func ParsePermissions(text string) (fs.FileMode, error) {
 	if n, err := strconv.ParseUint(text, 8, 9); err == nil && len(text) >= 3 {
 		return fs.FileMode(n), nil
 	}

@@ -37,7 +37,7 @@ var PutFile = &component.Definition{
 			Description: "Routes to failure once the directory holds this many entries."},
 		{Name: "Last Modified Time", Expressions: component.FlowFileAttributes,
 			Description: "The file's modification time, written as 2024-05-31T17:30:00+0200."},
-		{Name: "Permissions", Expressions: component.FlowFileAttributes, Validate: component.Parses("a set of permissions", parsePermissions),
+		{Name: "Permissions", Expressions: component.FlowFileAttributes, Validate: component.Parses("a set of permissions", ParsePermissions),
 			Description: "The permissions of the file and of new directories, written as rw-r--r-- or 644."},
 		{Name: "Owner", Expressions: component.FlowFileAttributes,
 			Description: "The user, by name or number, who owns the file and new directories."},

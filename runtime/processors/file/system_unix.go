@@ -26,7 +26,7 @@ func describeAccess(f *component.FlowFile, source *os.File, info fs.FileInfo) {
 	if unix.Fstat(int(source.Fd()), &stat) != nil {
 		return
 	}
-	f.Set("file.lastAccessTime", time.Unix(stat.Atim.Unix()).Format(timeLayout))
+	f.Set("file.lastAccessTime", time.Unix(stat.Atim.Unix()).Format(TimeLayout))
 	owner, group := Owners(info)
 	f.Set("file.owner", owner)
 	f.Set("file.group", group)

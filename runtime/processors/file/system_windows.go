@@ -11,7 +11,7 @@ import (
 
 func describeAccess(f *component.FlowFile, _ *os.File, info fs.FileInfo) {
 	if data, ok := info.Sys().(*syscall.Win32FileAttributeData); ok {
-		f.Set("file.lastAccessTime", time.Unix(0, data.LastAccessTime.Nanoseconds()).Format(timeLayout))
+		f.Set("file.lastAccessTime", time.Unix(0, data.LastAccessTime.Nanoseconds()).Format(TimeLayout))
 	}
 }
 
