@@ -49,7 +49,7 @@ func TestAFlowBecomesWorkers(t *testing.T) {
 		t.Error(diff)
 	}
 	if !slices.Contains(container.Env, corev1.EnvVar{Name: "TZ", Value: "Europe/Berlin"}) || pod.Spec.ImagePullSecrets[0].Name != "registry" ||
-		*pod.Spec.AutomountServiceAccountToken || !*container.SecurityContext.ReadOnlyRootFilesystem || container.Resources.Limits.Memory().IsZero() {
+		pod.Spec.ServiceAccountName != "orders-worker" || !*container.SecurityContext.ReadOnlyRootFilesystem || container.Resources.Limits.Memory().IsZero() {
 		t.Errorf("the pod: %+v", pod.Spec)
 	}
 	if plan, _ := ns.mounted(pod); plan.Nodes[0].Properties["Listening Port"].Text != "8080" {
@@ -74,7 +74,7 @@ func TestTheServiceFollowsTheListeners(t *testing.T) {
 	ns.awaitPorts(8080, 9090)
 	ns.edit(`image: null`)
 	ns.awaitPorts(9090)
-	ns.edit(`processors: {Receive: null, Make: {type: GenerateFlowFile, autoTerminate: [success]}}`)
+	ns.edit(`processors: {Receive: null, Make: {type: GenerateFlowFile, autoTerminate: [success], scheduling: {primaryOnly: true}}}`)
 	awaitGone[corev1.Service](ns, "orders")
 }
 
@@ -98,17 +98,19 @@ func TestSuspendStopsTheWorkers(t *testing.T) {
 	}
 }
 
-func TestPrimaryOnlyNeedsASingleWorker(t *testing.T) {
+func TestARepeatingSourceIsNotMultipliedUnasked(t *testing.T) {
 	t.Parallel()
 	ns, first := running(t)
-	ns.edit("processors: {Make: {type: GenerateFlowFile, autoTerminate: [success], scheduling: {primaryOnly: true}}}")
+	ns.edit("processors: {Make: {type: GenerateFlowFile, autoTerminate: [success]}}")
 	ns.awaitNext(first)
 	ns.edit("replicas: 3")
-	def := ns.awaitFlow("Invalid", "Make", "set replicas to 1")
+	def := ns.awaitFlow("Invalid", "Make", "scheduling.primaryOnly")
 	if code := def.Status.Problems[0].Code; code != "unsupported-setting" {
 		t.Errorf("the code is %s", code)
 	}
 	if n := *await[appsv1.StatefulSet](ns, "orders").Spec.Replicas; n != 1 {
 		t.Errorf("%d workers would each run it", n)
 	}
+	ns.edit("processors: {Make: {scheduling: {primaryOnly: true}}}")
+	ns.awaitFlow("Running", "3 workers")
 }

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -107,6 +109,10 @@ func cacheOptions(namespaces []string, environment manifest.Environment) (cache.
 			&corev1.Service{}:               {Label: ours},
 			&corev1.Pod{}:                   {Label: ours},
 			&corev1.PersistentVolumeClaim{}: {Label: ours},
+			&corev1.ServiceAccount{}:        {Label: ours},
+			&rbacv1.Role{}:                  {Label: ours},
+			&rbacv1.RoleBinding{}:           {Label: ours},
+			&coordinationv1.Lease{}:         {Label: ours},
 			&corev1.ConfigMap{}:             inputs(),
 			&corev1.Secret{}:                inputs(),
 		},

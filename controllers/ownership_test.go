@@ -41,7 +41,9 @@ func TestAFlowOfTheSameNamePicksUpWhatWasLeft(t *testing.T) {
 	t.Parallel()
 	ns, first := running(t)
 	pod := ns.worker(0)
-	ns.delete(first)
+	must(t, ns.Delete(t.Context(), first, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
+	await(ns, "orders", func(def *v1alpha1.FlowDefinition) bool { return len(def.Finalizers) == 1 })
+	must(t, ns.tryPatch(first, "metadata: {finalizers: null}")) // as the garbage collector would
 	awaitGone[v1alpha1.FlowDefinition](ns, "orders")
 	ns.expectClaimKept(dataClaim)
 	policy := await[appsv1.StatefulSet](ns, "orders").Spec.PersistentVolumeClaimRetentionPolicy
@@ -59,6 +61,19 @@ func TestAFlowOfTheSameNamePicksUpWhatWasLeft(t *testing.T) {
 		}
 	}
 	ns.expectUntouched(pod)
+}
+
+func TestDeletionFinishesWithoutTheFlowsSecrets(t *testing.T) {
+	t.Parallel()
+	ns, def := running(t, "replicas: 2")
+	must(t, ns.DeleteAllOf(t.Context(), &corev1.Secret{}))
+	ns.delete(def)
+	awaitGone[v1alpha1.FlowDefinition](ns, "orders")
+	// No worker has vouched for its volume.
+	ns.expectClaimKept(dataClaim)
+	if state := await[corev1.ConfigMap](ns, "orders-cluster-state"); len(state.OwnerReferences) > 0 {
+		t.Errorf("the state would go with %v", state.OwnerReferences)
+	}
 }
 
 func TestDriftIsRepaired(t *testing.T) {

@@ -1,6 +1,7 @@
 package controllers_test
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -62,6 +63,10 @@ func TestScalingReplacesNoWorker(t *testing.T) {
 	ns.awaitFlow("Running", "3 workers")
 	ns.edit("replicas: 1")
 	ns.awaitFlow("Running", "1 worker")
+	// These pods run nothing, so they cannot prove their volumes empty.
+	await(ns, "orders", func(def *v1alpha1.FlowDefinition) bool {
+		return len(def.Status.Problems) == 2 && strings.Contains(def.Status.Problems[1].Message, "claim millrace-data-orders-2 keeps")
+	})
 	ns.expectUntouched(pod)
 	ns.expectClaimKept("millrace-data-orders-2")
 }

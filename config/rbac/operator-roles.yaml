@@ -14,6 +14,7 @@ rules:
     resources:
     - configmaps
     - secrets
+    - serviceaccounts
     - services
     verbs:
     - create
@@ -28,6 +29,7 @@ rules:
     - persistentvolumeclaims
     verbs:
     - delete
+    - get
     - list
     - patch
     - watch
@@ -38,11 +40,23 @@ rules:
     verbs:
     - delete
     - list
+    - patch
     - watch
   - apiGroups:
     - apps
     resources:
     - statefulsets
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - coordination.k8s.io
+    resources:
+    - leases
     verbs:
     - create
     - delete
@@ -81,10 +95,30 @@ rules:
     - millrace.dev
     resources:
     - flowdefinitions
+    verbs:
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - millrace.dev
+    resources:
     - processorconfigs
     verbs:
     - get
     - list
+    - watch
+  - apiGroups:
+    - rbac.authorization.k8s.io
+    resources:
+    - rolebindings
+    - roles
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
     - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1

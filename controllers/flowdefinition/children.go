@@ -14,7 +14,7 @@ import (
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch;delete
 
-// applyChildren makes the Services and the StatefulSet match the target.
+// applyChildren makes the flow's objects match the target.
 func (p *pass) applyChildren(ctx context.Context) error {
 	if _, err := apply(ctx, p, workload.HeadlessService(p.def)); err != nil {
 		return err
@@ -22,7 +22,16 @@ func (p *pass) applyChildren(ctx context.Context) error {
 	if err := p.applyInbound(ctx); err != nil {
 		return err
 	}
-	return p.applySet(ctx, workload.StatefulSet(p.def, p.target.Revision))
+	if err := p.applyCluster(ctx); err != nil {
+		return err
+	}
+	replicas, err := p.shrink(ctx)
+	if err != nil {
+		return err
+	}
+	set := workload.StatefulSet(p.def, p.target.Revision)
+	set.Spec.Replicas = &replicas
+	return p.applySet(ctx, set)
 }
 
 func (p *pass) applyInbound(ctx context.Context) error {

@@ -24,6 +24,11 @@ func (p *pass) fitClaims(ctx context.Context) error {
 		return fmt.Errorf("list the claims: %w", err)
 	}
 	slices.SortFunc(claims.Items, func(a, b corev1.PersistentVolumeClaim) int { return strings.Compare(a.Name, b.Name) })
+	for i := range claims.Items {
+		if err := p.reportKept(ctx, &claims.Items[i]); err != nil {
+			return err
+		}
+	}
 	for _, template := range p.set.Spec.VolumeClaimTemplates {
 		for i := range claims.Items {
 			claim := &claims.Items[i]

@@ -33,6 +33,10 @@ type pass struct {
 	problems       component.Problems
 	// recheck is the time until a deadline passes, or zero.
 	recheck time.Duration
+	// credentials let the operator call the workers.
+	credentials map[string][]byte
+	// draining says what a worker that is being emptied has left, or is "".
+	draining string
 }
 
 func (p *pass) converge(ctx context.Context) (report.Outcome, error) {
@@ -76,11 +80,9 @@ func (p *pass) observe(ctx context.Context) error {
 	} else if found {
 		p.set = set
 	}
-	var pods corev1.PodList
-	if err := p.cache.List(ctx, &pods, p.inFlow()...); err != nil {
-		return fmt.Errorf("list the workers: %w", err)
+	if err := p.listWorkers(ctx); err != nil {
+		return err
 	}
-	p.pods = workersAmong(p.def, pods.Items)
 
 	status := &p.def.Status
 	status.Selector = labels.FormatLabels(workload.Selector(p.def))
@@ -97,6 +99,15 @@ func (p *pass) observe(ctx context.Context) error {
 	if current > 0 && current == status.Replicas && current >= *p.set.Spec.Replicas {
 		status.LastGoodRevision = revisionOf(&p.set.Spec.Template)
 	}
+	return nil
+}
+
+func (p *pass) listWorkers(ctx context.Context) error {
+	var pods corev1.PodList
+	if err := p.cache.List(ctx, &pods, p.inFlow()...); err != nil {
+		return fmt.Errorf("list the workers: %w", err)
+	}
+	p.pods = workersAmong(p.def, pods.Items)
 	return nil
 }
 
@@ -139,6 +150,9 @@ func (p *pass) deploy(ctx context.Context) (report.Outcome, error) {
 	default:
 		if outcome, err = p.roll(ctx); err != nil {
 			return outcome, err
+		}
+		if p.draining != "" && outcome.Condition != v1alpha1.ConditionStalled {
+			outcome = report.Reconciling("Draining", "%s", p.draining)
 		}
 	}
 

@@ -52,7 +52,7 @@ func containerStatus(pod *corev1.Pod) corev1.ContainerStatus {
 }
 
 func ready(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp.IsZero() && condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+	return pod.DeletionTimestamp.IsZero() && orderOf(pod) == "" && condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
 }
 
 func unreadySince(pod *corev1.Pod) time.Time {

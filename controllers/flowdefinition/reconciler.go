@@ -2,8 +2,11 @@
 //
 // A spec that compiles is stored as a revision. The workers run the newest
 // revision that has not failed: one that they cannot start is marked, and they go
-// back to the last that they all ran. Nothing here needs a finalizer, since the
-// flow owns every object except its volumes, which are meant to outlive it.
+// back to the last that they all ran.
+//
+// A worker that has to go is first ordered to empty its queues, until a deadline.
+// The flow owns every object except its volumes and its cluster state. Those are
+// deleted only on a worker's proof that its volume is empty.
 package flowdefinition
 
 import (
@@ -13,13 +16,16 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -69,7 +75,11 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&corev1.Service{}, byLabel).
 		Watches(&corev1.Pod{}, byLabel).
 		Watches(&corev1.PersistentVolumeClaim{}, byLabel).
-		WatchesMetadata(&corev1.ConfigMap{}, byLabel).
+		Watches(&corev1.ServiceAccount{}, byLabel).
+		Watches(&rbacv1.Role{}, byLabel).
+		Watches(&rbacv1.RoleBinding{}, byLabel).
+		Watches(&coordinationv1.Lease{}, byLabel, builder.WithPredicates(notByWorkers)).
+		WatchesMetadata(&corev1.ConfigMap{}, byLabel, builder.WithPredicates(notByWorkers)).
 		WatchesMetadata(&corev1.Secret{}, byLabel).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: 4,
@@ -88,7 +98,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	} else if err != nil || !def.DeletionTimestamp.IsZero() {
 		r.tracker.Forget(req.NamespacedName)
 		r.missing.Delete(req.NamespacedName)
-		return ctrl.Result{}, nil
+		return r.finalize(ctx, def)
+	}
+	if err := r.editFinalizers(ctx, def, controllerutil.AddFinalizer); err != nil {
+		return report.Retry(err)
 	}
 
 	before, p := def.DeepCopy(), &pass{Reconciler: r, def: def}

@@ -30,13 +30,14 @@ func (p *pass) roll(ctx context.Context) (report.Outcome, error) {
 		rolling = report.Stalled("WorkerFailed", "%s", failure)
 	}
 	if pod := p.nextToReplace(workers); pod != nil {
-		return rolling, p.remove(ctx, pod)
+		return rolling, p.replace(ctx, pod)
 	}
 	for _, pod := range workers {
 		if pod == nil || !ready(pod) || revisionOf(pod) != p.target.Name {
 			return rolling, nil
 		}
 	}
+	p.reportStranded(ctx, workers)
 	switch {
 	case len(p.pods) > len(workers):
 		return report.Reconciling("Stopping", "Stopping %d of %d workers", len(p.pods)-len(workers), len(p.pods)), nil
@@ -50,7 +51,7 @@ func (p *pass) roll(ctx context.Context) (report.Outcome, error) {
 
 // slots returns the workers that there should be, by ordinal, with nil for a missing one.
 func (p *pass) slots() []*corev1.Pod {
-	workers := make([]*corev1.Pod, *p.set.Spec.Replicas)
+	workers := make([]*corev1.Pod, p.wantedWorkers())
 	for i := range p.pods {
 		if n, _ := ordinal(p.def, &p.pods[i]); n < len(workers) {
 			workers[n] = &p.pods[i]
@@ -59,8 +60,8 @@ func (p *pass) slots() []*corev1.Pod {
 	return workers
 }
 
-// nextToReplace picks an outdated worker that can go now. One that is not ready
-// serves nobody, and can always go. A ready one waits until all the others are.
+// nextToReplace picks an outdated worker that can go now. One that is not ready,
+// or is draining, serves nobody and goes first. A ready one waits until all the others are.
 func (p *pass) nextToReplace(workers []*corev1.Pod) *corev1.Pod {
 	var next *corev1.Pod
 	wait := false
@@ -72,6 +73,8 @@ func (p *pass) nextToReplace(workers []*corev1.Pod) *corev1.Pod {
 			wait = wait || next == nil || hasClaims(next, p.set)
 		case !pod.DeletionTimestamp.IsZero():
 			wait = true
+		case orderOf(pod) != "":
+			return pod
 		case revisionOf(pod) == p.target.Name:
 			wait = wait || !ready(pod)
 		case !ready(pod):
@@ -93,7 +96,7 @@ func (p *pass) failure(workers []*corev1.Pod) string {
 		switch {
 		case pod == nil:
 			missing = cmp.Or(missing, workload.WorkerName(p.def, int32(n)))
-		case revisionOf(pod) != p.target.Name || ready(pod) || !pod.DeletionTimestamp.IsZero():
+		case revisionOf(pod) != p.target.Name || ready(pod) || !pod.DeletionTimestamp.IsZero() || orderOf(pod) != "":
 		case crash(pod) != "":
 			return "Worker " + pod.Name + " " + crash(pod)
 		case p.overdue(unreadySince(pod)):

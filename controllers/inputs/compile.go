@@ -41,9 +41,7 @@ func Compile(ctx context.Context, getter manifest.Getter, def *v1alpha1.FlowDefi
 			c.ControllerServices = append(c.ControllerServices, ref.Name)
 		}
 	}
-	if c.Plan != nil {
-		c.Problems = append(c.Problems, workload.Check(def, c.Plan)...)
-	}
+	c.Problems = append(c.Problems, workload.Check(def)...)
 	for _, volume := range def.Spec.Volumes {
 		if err := c.checkVolume(ctx, getter, volume); err != nil {
 			return nil, err

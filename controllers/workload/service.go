@@ -10,15 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"millrace.dev/millrace/api/v1alpha1"
+	"millrace.dev/millrace/runtime/cluster"
 	"millrace.dev/millrace/runtime/flow"
 )
-
-func headlessName(def *v1alpha1.FlowDefinition) string { return def.Name + "-workers" }
 
 // HeadlessService gives each worker a DNS name, and leads to its health and metrics.
 func HeadlessService(def *v1alpha1.FlowDefinition) *corev1.Service {
 	return &corev1.Service{
-		ObjectMeta: childMeta(def, headlessName(def)),
+		ObjectMeta: childMeta(def, cluster.ServiceName(def.Name)),
 		Spec: corev1.ServiceSpec{
 			ClusterIP:                corev1.ClusterIPNone,
 			PublishNotReadyAddresses: true,

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"millrace.dev/millrace/api/v1alpha1"
+	"millrace.dev/millrace/runtime/cluster"
 	"millrace.dev/millrace/runtime/flow"
 	"millrace.dev/millrace/runtime/revision"
 )
@@ -35,7 +36,7 @@ func StatefulSet(def *v1alpha1.FlowDefinition, rev Revision) *appsv1.StatefulSet
 		Spec: appsv1.StatefulSetSpec{
 			Replicas:             new(Replicas(def, rev.Spec)),
 			Selector:             &metav1.LabelSelector{MatchLabels: Selector(def)},
-			ServiceName:          headlessName(def),
+			ServiceName:          cluster.ServiceName(def.Name),
 			PodManagementPolicy:  appsv1.ParallelPodManagement,
 			UpdateStrategy:       appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType},
 			RevisionHistoryLimit: new(int32(0)),
@@ -58,7 +59,6 @@ func podTemplate(def *v1alpha1.FlowDefinition, rev Revision) corev1.PodTemplateS
 		Spec: corev1.PodSpec{
 			Containers:                    []corev1.Container{container(rev.Spec, mounts)},
 			Volumes:                       volumes,
-			AutomountServiceAccountToken:  new(false),
 			EnableServiceLinks:            new(false),
 			TerminationGracePeriodSeconds: new(graceSeconds),
 			SecurityContext: &corev1.PodSecurityContext{
@@ -72,6 +72,7 @@ func podTemplate(def *v1alpha1.FlowDefinition, rev Revision) corev1.PodTemplateS
 		},
 	}
 	pod.Labels[RevisionLabel] = rev.Name
+	joinCluster(def, &pod.Spec)
 	for _, name := range rev.PullSecrets {
 		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
 	}

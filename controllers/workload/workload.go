@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,6 +52,8 @@ type Spec struct {
 	Trust bool `json:"trust,omitempty"`
 	// SingleWorker marks a plan that would be wrong on more than one worker.
 	SingleWorker bool `json:"singleWorker,omitempty"`
+	// Connections holds the ids of the plan's connections, sorted, to tell what an update removes.
+	Connections []string `json:"connections,omitempty"`
 }
 
 // A Revision is a named, unchanging plan and the workers' shape.
@@ -75,8 +78,17 @@ func NewSpec(def *v1alpha1.FlowDefinition, plan *flow.Plan, defaults Defaults) S
 		Volumes:      def.Spec.Volumes,
 		Ports:        plan.Ports,
 		Trust:        plan.Uses(flow.DefaultSSL),
-		SingleWorker: len(needCoordination(plan)) > 0,
+		SingleWorker: plan.SingleWorker,
+		Connections:  connections(plan),
 	}
+}
+
+func connections(plan *flow.Plan) (ids []string) {
+	for _, c := range plan.Connections {
+		ids = append(ids, c.ID)
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // Replicas returns how many workers of def may run the revision.

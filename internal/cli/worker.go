@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"millrace.dev/millrace/runtime/cluster"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/flow"
 	"millrace.dev/millrace/runtime/python"
@@ -26,6 +27,7 @@ func workerCommand(registry *component.Registry) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 			options.Registry = registry.WithPython(python.Loader{Packages: filepath.Join(options.DataDir, "python")}.Load)
+			options.Cluster, options.PeerAddress = cluster.InPod(), fmt.Sprintf(":%d", flow.PeerPort)
 			plan, err := revision.Load(configDir, secretDir)
 			if err == nil {
 				err = runUntilSignal(cmd, plan, options)

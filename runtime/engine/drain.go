@@ -56,7 +56,7 @@ func (e *Engine) Drain(notice time.Duration) {
 		sleep(e.scheduling, notice)
 		e.listening.end()
 		for sleep(e.scheduling, drainCheck) {
-			if e.sourcesStopped() && e.idle() {
+			if e.sourcesStopped() && e.dispose.Load() == nil && e.idle() {
 				e.flushOne()
 			}
 		}

@@ -44,6 +44,7 @@ type rig struct {
 	options     []store.Option
 	store       *store.Store
 	engine      *engine.Engine
+	cluster     engine.Cluster
 	stop        func() error
 
 	mu  sync.Mutex
@@ -144,7 +145,7 @@ func (r *rig) open() (err error) {
 	log := slog.New(slog.NewTextHandler(r, nil))
 	r.store, err = store.Open(r.fs, log, r.options...)
 	r.must(err)
-	r.engine, err = engine.New(&r.plan, engine.Options{Registry: component.NewRegistry(r.definitions...), Store: r.store, Log: log})
+	r.engine, err = engine.New(&r.plan, engine.Options{Registry: component.NewRegistry(r.definitions...), Store: r.store, Log: log, Cluster: r.cluster})
 	r.must(err)
 	r.stop = sync.OnceValue(func() error {
 		grace, cancel := context.WithTimeout(context.Background(), 20*time.Second)

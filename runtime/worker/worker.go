@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"time"
 
+	"millrace.dev/millrace/runtime/cluster"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/engine"
 	"millrace.dev/millrace/runtime/flow"
@@ -28,6 +29,10 @@ type Options struct {
 	UntilIdle bool
 	// AdminAddress is where to answer probes. "" is nowhere.
 	AdminAddress string
+	// Cluster is nil for a flow that runs alone. Otherwise PeerAddress is where to
+	// serve the other workers and the operator.
+	Cluster     *cluster.Config
+	PeerAddress string
 }
 
 // Run runs a flow until ctx ends or it cannot go on. It sets the process's time
@@ -59,12 +64,21 @@ func Run(ctx context.Context, plan *flow.Plan, options Options) (err error) {
 			err = closeErr
 		}
 	}()
-	e, err := engine.New(plan, engine.Options{Registry: options.Registry, Store: s, Dir: options.DataDir, Log: options.Log})
+	settings := engine.Options{Registry: options.Registry, Store: s, Dir: options.DataDir, Log: options.Log}
+	peers, err := prepareCluster(plan, options, &settings)
+	if err != nil {
+		return err
+	}
+	defer peers.leave()
+	e, err := engine.New(plan, settings)
 	if err != nil {
 		return err
 	}
 
 	if err = e.Start(ctx); err == nil {
+		err = peers.join(e)
+	}
+	if err == nil {
 		admin.engine.Store(e)
 		options.Log.Info("The flow is running", "flow", plan.Name)
 		err = run(ctx, e, options.UntilIdle)
@@ -72,10 +86,8 @@ func Run(ctx context.Context, plan *flow.Plan, options Options) (err error) {
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
 	defer cancel()
 	err = errors.Join(err, e.Stop(grace))
-	for _, c := range plan.Connections {
-		if n := s.Queue(c.ID).Len(); n > 0 {
-			options.Log.Info("FlowFiles remain queued", "connection", c.Name, "flowFiles", n, "dataDir", options.DataDir)
-		}
+	for _, b := range e.Backlogs() {
+		options.Log.Info("FlowFiles remain queued", "connection", b.Name, "flowFiles", b.FlowFiles, "dataDir", options.DataDir)
 	}
 	return err
 }

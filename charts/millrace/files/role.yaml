@@ -9,6 +9,7 @@ rules:
   resources:
   - configmaps
   - secrets
+  - serviceaccounts
   - services
   verbs:
   - create
@@ -23,6 +24,7 @@ rules:
   - persistentvolumeclaims
   verbs:
   - delete
+  - get
   - list
   - patch
   - watch
@@ -33,11 +35,23 @@ rules:
   verbs:
   - delete
   - list
+  - patch
   - watch
 - apiGroups:
   - apps
   resources:
   - statefulsets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
   verbs:
   - create
   - delete
@@ -76,8 +90,28 @@ rules:
   - millrace.dev
   resources:
   - flowdefinitions
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - millrace.dev
+  resources:
   - processorconfigs
   verbs:
   - get
   - list
+  - watch
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  - roles
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
   - watch

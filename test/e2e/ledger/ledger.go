@@ -16,6 +16,8 @@ type Load struct {
 	// Clients share the requests, and each rests for Pause after one.
 	Clients int
 	Pause   time.Duration
+	// Retry sends a request that failed once more, before it counts as failed.
+	Retry bool
 }
 
 // A Ledger is all that a peer has sent and received.

@@ -9,6 +9,7 @@
 //	POST /refuse        answer 503 on port 8443, so that data backs up in the flow
 //	POST /accept        answer 200 again
 //	POST /hangup        close each connection on port 8443 after one request
+//	POST /receive       as port 8443, without TLS
 //	GET  /ledger        the ledger.Ledger so far
 package main
 
@@ -51,6 +52,7 @@ func main() {
 	control.HandleFunc("POST /refuse", func(http.ResponseWriter, *http.Request) { p.refusing.Store(true) })
 	control.HandleFunc("POST /accept", func(http.ResponseWriter, *http.Request) { p.refusing.Store(false) })
 	control.HandleFunc("POST /hangup", func(http.ResponseWriter, *http.Request) { p.hangingUp.Store(true) })
+	control.HandleFunc("POST /receive", p.receive)
 	control.HandleFunc("GET /ledger", p.report)
 
 	go func() { log.Fatal(http.ListenAndServe(":8080", control)) }()
@@ -137,19 +139,26 @@ func (p *peer) stop(http.ResponseWriter, *http.Request) {
 	p.stopping.Store(false)
 }
 
-// post sends request number n once. A retry could hide the loss of the first copy.
-func (p *peer) post(load ledger.Load, n int) {
+// attempt sends request number n, and returns why it was not acknowledged.
+func attempt(load ledger.Load, n int) (failure string) {
 	client := http.Client{Timeout: 3 * time.Second}
 	body := strings.ReplaceAll(load.Body, "{n}", strconv.Itoa(n))
 	response, err := client.Post(load.URL, "application/json", strings.NewReader(body))
-	var failure string
 	if err != nil {
-		failure = err.Error()
-	} else {
-		response.Body.Close()
-		if response.StatusCode/100 != 2 {
-			failure = response.Status
-		}
+		return err.Error()
+	}
+	response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return response.Status
+	}
+	return ""
+}
+
+// post retries only if asked to, since that could hide the loss of the first copy.
+func (p *peer) post(load ledger.Load, n int) {
+	failure := attempt(load, n)
+	if failure != "" && load.Retry {
+		failure = attempt(load, n)
 	}
 
 	p.mu.Lock()
