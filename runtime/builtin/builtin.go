@@ -6,6 +6,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/processors/attributes"
+	"millrace.dev/millrace/runtime/processors/command"
 	"millrace.dev/millrace/runtime/processors/content"
 	"millrace.dev/millrace/runtime/processors/enrich"
 	"millrace.dev/millrace/runtime/processors/avro"
@@ -102,6 +103,8 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		text.ReplaceText,
 		text.SplitText,
 		attributes.AttributesToCSV,
+		command.ExecuteProcess,
+		command.ExecuteStreamCommand,
 		content.CompressContent,
 		content.CryptographicHashContent,
 		content.EncodeContent,
