@@ -81,6 +81,7 @@ func Run(ctx context.Context, plan *flow.Plan, options Options) (err error) {
 	if err == nil {
 		admin.engine.Store(e)
 		options.Log.Info("The flow is running", "flow", plan.Name)
+		unmapStartupPages()
 		err = run(ctx, e, options.UntilIdle)
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)

@@ -34,7 +34,7 @@ func ingest(b *bench) error {
 	return err
 }
 
-// idle measures the time to the first reply, and memory after a second's rest.
+// idle measures the time to the first reply, and resident memory after a second's rest.
 func idle(b *bench) error {
 	contenders, err := b.listeners()
 	if err != nil {
@@ -47,8 +47,9 @@ func idle(b *bench) error {
 		}
 		first := time.Since(p.began)
 		time.Sleep(time.Second)
+		resident := p.memory("VmRSS")
 		u, err := p.stop()
-		u.wall = first
+		u.wall, u.peak = first, resident
 		return u, err
 	})
 	for i, u := range medians {

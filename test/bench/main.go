@@ -58,7 +58,7 @@ func run(only string, runs int, parent string) error {
 		runs: runs, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0),
 	}
 	defer b.table.Flush()
-	b.row("WORKLOAD", "PROGRAM", "RESULT", "CPU", "PEAK MEMORY", "MILLRACE IS")
+	b.row("WORKLOAD", "PROGRAM", "RESULT", "CPU", "MEMORY", "MILLRACE IS")
 	for _, w := range workloads {
 		if only != "" && !slices.Contains(strings.Split(only, ","), w.name) {
 			continue

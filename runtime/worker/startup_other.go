@@ -1,0 +1,6 @@
+//go:build !linux
+
+package worker
+
+// unmapStartupPages does nothing: workers run on Linux.
+func unmapStartupPages() {}
