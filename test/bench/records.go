@@ -44,7 +44,7 @@ func (b *bench) millerOnRecords() (contender, error) {
 		return contender{}, fmt.Errorf("install Miller with hack/conda: %w", err)
 	}
 	// The shell only redirects: exec leaves Miller as the process that is measured.
-	const script = `exec "$0" --icsv --ojsonl filter "$1" then case -u -f customer "$IN/input" >"$OUT/records.json"`
+	const script = `exec "$0" --icsv --ojsonl filter "$1" then put '$customer = toupper($customer)' "$IN/input" >"$OUT/records.json"`
 	const keep = `$amount > 200 && ($country == "US" || $country == "DE" || $country == "FR" || $country == "JP" || $country == "BR")`
 	return contender{name: "Miller", command: []string{"sh", "-c", script, filepath.Join(strings.TrimSpace(string(bin)), "mlr"), keep}}, nil
 }

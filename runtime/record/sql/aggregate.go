@@ -15,8 +15,33 @@ type total struct {
 	value value
 	// mean and spread are those of Welford's method.
 	mean, spread float64
-	text         []byte
-	seen         *rowSet
+	// lost is what rounding has taken from a sum of doubles.
+	lost float64
+	text []byte
+	seen *rowSet
+}
+
+// add uses Neumaier's method for doubles, so that a million prices still add up to the cent.
+func (t *total) add(v value) {
+	switch {
+	case t.count == 1:
+		t.value = arithmetic('+', record.IntValue(0), v)
+	case isBinary(v.Kind()):
+		x, y := t.value.Float64(), v.Float64()
+		if math.Abs(x) < math.Abs(y) {
+			x, y = y, x
+		}
+		t.value, t.lost = record.DoubleValue(x+y), t.lost+(x-(x+y)+y)
+	default:
+		t.value = arithmetic('+', t.value, v)
+	}
+}
+
+func (t *total) sum() value {
+	if t.lost == 0 || !t.value.IsFinite() {
+		return t.value
+	}
+	return record.DoubleValue(t.value.Float64() + t.lost)
 }
 
 // An aggregate folds the values of an argument that are not null.
@@ -80,15 +105,10 @@ func (s *scope) newAggregate(n *syntax.Node) *aggregate {
 	case "SUM", "AVG":
 		argument = numeric(argument)
 		a.typ = arithmeticType('+', argument.typ, argument.typ)
-		a.fold = func(t *total, v value) {
-			if t.count == 1 {
-				t.value = record.IntValue(0)
-			}
-			t.value = arithmetic('+', t.value, v)
-		}
+		a.fold, a.finish = (*total).add, (*total).sum
 		if n.Text == "AVG" {
 			a.typ = arithmeticType('/', argument.typ, argument.typ)
-			a.finish = ifAny(0, func(t *total) value { return arithmetic('/', t.value, record.LongValue(t.count)) })
+			a.finish = ifAny(0, func(t *total) value { return arithmetic('/', t.sum(), record.LongValue(t.count)) })
 		}
 	case "MIN", "EVERY":
 		a.fold = keepIf(func(v, kept value) bool { return collate(v, kept) < 0 })
@@ -140,9 +160,9 @@ func (a *aggregate) list(c call) {
 }
 
 func (a *aggregate) variance(name string) {
-	var lost int64 = 1
+	var spent int64 = 1
 	if name == "VAR_POP" || name == "STDDEV_POP" {
-		lost = 0
+		spent = 0
 	}
 	a.typ = record.Of(record.Double)
 	a.fold = func(t *total, v value) {
@@ -151,8 +171,8 @@ func (a *aggregate) variance(name string) {
 		t.mean += delta / float64(t.count)
 		t.spread += delta * (x - t.mean)
 	}
-	a.finish = ifAny(lost, func(t *total) value {
-		variance := t.spread / float64(t.count-lost)
+	a.finish = ifAny(spent, func(t *total) value {
+		variance := t.spread / float64(t.count-spent)
 		if name[0] == 'S' {
 			return record.DoubleValue(math.Sqrt(variance))
 		}

@@ -13,7 +13,7 @@ import (
 // anyScalar is the type of a result whose kind only the data shows.
 var anyScalar = sync.OnceValue(func() *record.Type {
 	var types []*record.Type
-	for _, kind := range []record.Kind{record.Boolean, record.Long, record.Double, record.Decimal, record.Date, record.Time, record.Timestamp, record.String} {
+	for _, kind := range []record.Kind{record.Boolean, record.Long, record.Double, record.Decimal, record.String} {
 		types = append(types, record.Of(kind))
 	}
 	return record.ChoiceOf(types...)

@@ -207,7 +207,12 @@ func decimalArithmetic(op byte, a, b value) value {
 	return result
 }
 
-func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
+func powerOfTen(n int) *big.Int {
+	if n <= 18 {
+		return big.NewInt(int64(math.Pow10(n)))
+	}
+	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
+}
 
 // trimmed returns a decimal without the zeros that end its fraction.
 func trimmed(unscaled *big.Int, scale int) value {

@@ -106,7 +106,7 @@ func selectedType(c call) *record.Type {
 		if t == nil || slices.Contains(types, t) {
 			return
 		}
-		if t.Kind.IsContainer() {
+		if t.Kind.IsContainer() || t.Kind.IsTemporal() {
 			types = append(types, t)
 		}
 		gather(t.Element)

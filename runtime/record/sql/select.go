@@ -59,19 +59,19 @@ func (s *scope) selectFrom(rel relation, sel *syntax.Select, order []*syntax.Ord
 	s.windows = &windows{named: sel.Windows}
 	columns, values, aliases := s.items(sel.Items)
 
-	// A key of ORDER BY rides along as a further value, unless it is a position.
+	// The keys of ORDER BY ride along as further values.
 	s.aliases = aliases
 	var keys []sortKey
 	for _, o := range order {
 		n := o.Value.Tree()
-		position, err := strconv.Atoi(n.Text)
-		if n.Kind != syntax.Number {
-			values = append(values, s.bind(n).eval)
-			position = len(values)
-		} else if !s.vague && (err != nil || position < 1 || position > len(columns)) {
-			panic(failure("ORDER BY %s names no column of the result", n.Text))
+		key := s.bind(n).eval
+		if position, _ := strconv.Atoi(n.Text); n.Kind == syntax.Number && !s.vague {
+			if position < 1 || position > len(columns) {
+				panic(failure("ORDER BY %s names no column of the result", n.Text))
+			}
+			key = values[position-1]
 		}
-		keys = append(keys, newSortKey(position-1, o))
+		keys, values = append(keys, newSortKey(len(values), o)), append(values, sortable(key))
 	}
 
 	width := len(s.columns) + s.slots
@@ -143,77 +143,4 @@ func evaluate(result row, values []evaluator, row row) row {
 		result[i] = eval(row)
 	}
 	return result
-}
-
-// A sortKey orders rows by one of their values.
-type sortKey struct {
-	at                     int
-	descending, nullsFirst bool
-}
-
-// newSortKey takes nulls as the greatest values, unless the statement says where they go.
-func newSortKey(at int, o *syntax.Ordering) sortKey {
-	return sortKey{at, o.Descending, o.Nulls == "FIRST" || o.Nulls == "" && o.Descending}
-}
-
-func compareRows(keys []sortKey, a, b row) int {
-	for _, key := range keys {
-		x, y := a[key.at], b[key.at]
-		var order int
-		switch {
-		case x.IsNull() && y.IsNull():
-		case x.IsNull() || y.IsNull():
-			if order = 1; x.IsNull() == key.nullsFirst {
-				order = -1
-			}
-		case key.descending:
-			order = collate(y, x)
-		default:
-			order = collate(x, y)
-		}
-		if order != 0 {
-			return order
-		}
-	}
-	return 0
-}
-
-// sortRows is stable. It sorts positions, which takes far fewer moves than
-// [slices.SortStableFunc].
-func sortRows(rows []row, keys []sortKey) []row {
-	positions := make([]int32, len(rows))
-	for i := range positions {
-		positions[i] = int32(i)
-	}
-	slices.SortFunc(positions, func(a, b int32) int { return cmp.Or(compareRows(keys, rows[a], rows[b]), int(a-b)) })
-	sorted := make([]row, len(rows))
-	for i, position := range positions {
-		sorted[i] = rows[position]
-	}
-	return sorted
-}
-
-// sorted holds little more than the first limit rows.
-func (r *run) sorted(rel relation, keys []sortKey, limit int) relation {
-	const slack = 256
-	return rel.then(func(next sink) sink {
-		var rows []row
-		var last row
-		return sink{
-			add: func(row row) bool {
-				if last != nil && compareRows(keys, row, last) >= 0 {
-					return true
-				}
-				if rows = append(rows, r.keep(row)); len(rows)/2-slack > limit {
-					rows = sortRows(rows, keys)
-					for _, dropped := range rows[limit:] {
-						r.held -= sizeOf(dropped)
-					}
-					last, rows = rows[limit], slices.Delete(rows, limit, len(rows))
-				}
-				return true
-			},
-			end: func() { drain(sortRows(rows, keys), next) },
-		}
-	})
 }

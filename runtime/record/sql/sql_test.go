@@ -132,6 +132,24 @@ func TestAnswersThatKeepData(t *testing.T) {
 	}
 }
 
+func TestALongSumOfDoublesStaysExact(t *testing.T) {
+	var lines []string
+	if err := Run(t.Context(), people(40_000).tables(), job(t, `SELECT SUM(CAST(price AS DOUBLE)) FROM FLOWFILE`, &lines)); err != nil || lines[1] != "133000.0" {
+		t.Errorf("got %v, %v", lines, err)
+	}
+}
+
+func TestLimitTakesTheStartOfTheWholeOrder(t *testing.T) {
+	for _, order := range []string{"id DESC", "score, name", "city NULLS FIRST, price DESC"} {
+		var all, first []string
+		statement := `SELECT n FROM (SELECT *, ROW_NUMBER() OVER () n FROM FLOWFILE) ORDER BY ` + order
+		err := Run(t.Context(), people(3000).tables(), job(t, statement, &all), job(t, statement+" LIMIT 20 OFFSET 800", &first))
+		if err != nil || !slices.Equal(first[1:], all[801:821]) {
+			t.Errorf("%s: got %v, %v", order, first, err)
+		}
+	}
+}
+
 func TestFaultsNameTheirCause(t *testing.T) {
 	for statement, want := range map[string]string{
 		`SELECT nmae FROM FLOWFILE`:                        `no column "nmae"`,

@@ -51,7 +51,7 @@ func (s *scope) windowed(n *syntax.Node) expr {
 	}
 	w := &window{run: s.run, slot: s.newSlot()}
 	key := func(o *syntax.Ordering) sortKey {
-		w.keys, w.keySlots = append(w.keys, s.bind(o.Value.Tree()).eval), append(w.keySlots, s.newSlot())
+		w.keys, w.keySlots = append(w.keys, sortable(s.bind(o.Value.Tree()).eval)), append(w.keySlots, s.newSlot())
 		return newSortKey(w.keySlots[len(w.keySlots)-1], o)
 	}
 	for _, e := range spec.Partition {
