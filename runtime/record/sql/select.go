@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"millrace.dev/millrace/runtime/record"
 	"millrace.dev/millrace/runtime/record/sql/syntax"
 )
 
@@ -124,7 +125,11 @@ func (s *scope) items(items []*syntax.Item) (columns []column, values []evaluato
 			name = n.Text
 		}
 		name = cmp.Or(name, fmt.Sprint("EXPR$", len(columns)))
-		add(name, s.bind(n))
+		e := s.bind(n)
+		if e.typ == nil && e.constant {
+			e.typ = record.TypeOf(e.eval(nil))
+		}
+		add(name, e)
 		aliases[strings.ToLower(name)] = n
 	}
 	return columns, values, aliases

@@ -152,7 +152,7 @@ func TestLimitTakesTheStartOfTheWholeOrder(t *testing.T) {
 
 func TestFaultsNameTheirCause(t *testing.T) {
 	for statement, want := range map[string]string{
-		`SELECT nmae FROM FLOWFILE`:                        `no column "nmae"`,
+		`SELECT naem FROM FLOWFILE`:                        `no column "naem"`,
 		`SELECT id FROM FLOWFILE a, FLOWFILE b`:            "more than one column",
 		`SELECT 1 FROM other`:                              "select from FLOWFILE",
 		`SELECT 1 FROM FLOWFILE WHERE name > 1`:            `cannot compare the string "Ada"`,
