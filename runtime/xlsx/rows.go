@@ -49,6 +49,7 @@ type Rows struct {
 	sheet   string
 	scanner *xmlscan.Scanner
 	text    []byte
+	arena   record.Arena
 }
 
 // Rows starts reading a sheet.
@@ -121,7 +122,7 @@ func (r *Rows) cell(column int) (_ int, err error) {
 	if column <= len(r.Cells) || column > maxColumns {
 		return 0, fmt.Errorf("a cell is out of order, or past column %d", maxColumns)
 	}
-	if err := r.book.value(&cell, stored, r.text); err != nil {
+	if err := r.value(&cell, stored, r.text); err != nil {
 		return 0, fmt.Errorf("column %d holds %.40q, which is not of the type that it claims", column, r.text)
 	}
 	if cell.Kind != Text || cell.Text != "" {
@@ -130,7 +131,8 @@ func (r *Rows) cell(column int) (_ int, err error) {
 	return column, nil
 }
 
-func (w *Workbook) value(cell *Cell, stored string, text []byte) (err error) {
+func (r *Rows) value(cell *Cell, stored string, text []byte) (err error) {
+	w := r.book
 	switch stored {
 	case "n":
 		cell.Kind = Number
@@ -149,7 +151,7 @@ func (w *Workbook) value(cell *Cell, stored string, text []byte) (err error) {
 		}
 		cell.Kind, cell.Text = Text, w.strings[i]
 	default:
-		cell.Kind, cell.Text = Text, unescape(string(text))
+		cell.Kind, cell.Text = Text, unescape(r.arena.Text(text))
 	}
 	return err
 }
@@ -157,11 +159,12 @@ func (w *Workbook) value(cell *Cell, stored string, text []byte) (err error) {
 func (w *Workbook) loadStrings(name string) error {
 	part, err := w.open(name, MaxLoaded, false)
 	var text []byte
+	var arena record.Arena
 	for s := xmlscan.New(part); err == nil; {
 		var kind xmlscan.Kind
 		if kind, err = s.Next(); kind == xmlscan.Start && string(s.Name) == "si" {
 			text, err = appendText(text[:0], s)
-			w.strings = append(w.strings, unescape(string(text)))
+			w.strings = append(w.strings, unescape(arena.Text(text)))
 		}
 	}
 	if errors.Is(err, io.EOF) {

@@ -21,6 +21,7 @@ type workload struct {
 
 var workloads = []workload{
 	{"records", records},
+	{"formats", formats},
 	{"events", events},
 	{"ingest", ingest},
 	{"idle", idle},

@@ -102,7 +102,8 @@ func TestExcelReader(t *testing.T) {
 	}
 	wantJSON(t, people(t), with(excel.Reader, "Required Sheets", "s2", "Starting Row", "2", "Schema Text", schemaOf(`n "string"`)), `[{"n":"2"}]`)
 	wantJSON(t, workbook(t, row("1", `<c r="C1"><v>3</v></c>`)), with(excel.Reader, "Schema Access Strategy", "infer-schema"), `[{"column_0":1,"column_1":null,"column_2":3}]`)
-	wantFailure(t, workbook(t, row("Sales")+row("a", "b")), with(excel.Reader), jsonOut, `sheet "S1", row 2 has 2 columns`)
+	wantFailure(t, workbook(t, row("Sales")+row("a", "2")), with(excel.Reader), jsonOut, `sheet "S1", row 2 has 2 columns`)
+	wantJSON(t, workbook(t, row("Sales")+row()+row("", "a", "b")+row("", "1", "2")), with(excel.Reader), `[{"a":1,"b":2}]`)
 	wantFailure(t, people(t), with(excel.Reader, "Required Sheets", "S3"), jsonOut, `no sheet "S3"`)
 	wantFailure(t, "\xd0\xcf\x11\xe0old", with(excel.Reader), jsonOut, "save it as .xlsx")
 }

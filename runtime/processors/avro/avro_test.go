@@ -39,6 +39,7 @@ func TestInferredFields(t *testing.T) {
 		{"csv", "a\n\xe9\n", "a:string", []string{"Charset", "ISO-8859-1"}},
 		{"json", `{"a":1,"b":1,"c":"x","d":1} {"a":1.5,"b":3000000000,"c":null,"d":"x","e":true}`, "a:double b:long c:[string null] d:[int string] e:[null boolean]", nil},
 		{"json", `{"a":9007199254740993}{"a":0.5}`, "a:[long double]", nil},
+		{"json", `{"a":0.5}{"a":9007199254740993}`, "a:[long double]", nil},
 		{"json", `{"a":1}{"a":"x"}`, "a:int", []string{"Number Of Records To Analyze", "1"}},
 	} {
 		out := infer(t, test.format, test.content, test.properties...)

@@ -53,8 +53,11 @@ func (s *shape) widened() []*branch {
 			branches = append(branches, b)
 		case first < 0:
 			first, branches = len(branches), append(branches, b)
-		case b.kind == "double" && branches[first].exact || b.exact && branches[first].kind == "double":
+		case b.kind == "double" && branches[first].exact:
 			branches = append(branches, b)
+		case b.exact && branches[first].kind == "double":
+			// A writer takes the first branch that accepts a number, so the long goes first.
+			branches = slices.Insert(branches, first, b)
 		case rank > slices.Index(numbers, branches[first].kind):
 			branches[first] = b
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,8 @@ type table struct {
 	*xlsx.Rows
 	header    []string
 	headerRow int
+	// maybeTitle: the header is one cell, and no row has followed it yet.
+	maybeTitle bool
 	// headers counts those that have been read.
 	headers int
 }
@@ -45,15 +48,28 @@ func (t *table) next() (err error) {
 		case err != nil:
 			return err
 		case t.Number < t.start:
-		case t.headed && t.header == nil:
+		case t.headed && (t.header == nil || t.maybeTitle && isHeader(t.Cells)):
 			t.header, t.headerRow, t.headers = columnNames(t.Cells), t.Number, t.headers+1
+			t.maybeTitle = len(filled(t.Cells)) == 1
 		case t.headed && len(t.Cells) > len(t.header):
 			return fmt.Errorf("%s has %d columns, and the header in row %d only %d; if that is a title, set Starting Row to the header's",
 				t.Place(), len(t.Cells), t.headerRow, len(t.header))
 		default:
+			t.maybeTitle = false
 			return nil
 		}
 	}
+}
+
+// filled returns the cells from the first that has a value.
+func filled(cells []xlsx.Cell) []xlsx.Cell {
+	return cells[slices.IndexFunc(cells, func(c xlsx.Cell) bool { return c.Kind != xlsx.Blank }):]
+}
+
+// isHeader reports whether a row is several names side by side.
+func isHeader(cells []xlsx.Cell) bool {
+	cells = filled(cells)
+	return len(cells) > 1 && !slices.ContainsFunc(cells, func(c xlsx.Cell) bool { return c.Kind != xlsx.Text })
 }
 
 func columnName(position int) string { return "column_" + strconv.Itoa(position) }
@@ -80,8 +96,11 @@ func infer(t table, formats *record.Formats) (*record.Schema, error) {
 		err := t.next()
 		if headers != t.headers {
 			headers, columns = t.headers, nil
-			for _, name := range t.header {
-				columns = append(columns, shape.Field(name))
+			// The margin left of a table makes fields only if something stands in it.
+			for i, name := range t.header {
+				if columns = append(columns, nil); name != columnName(i) || i > 0 && columns[i-1] != nil {
+					columns[i] = shape.Field(name)
+				}
 			}
 		}
 		if errors.Is(err, io.EOF) {
@@ -93,9 +112,12 @@ func infer(t table, formats *record.Formats) (*record.Schema, error) {
 			if i == len(columns) {
 				columns = append(columns, shape.Field(columnName(i)))
 			}
+			if columns[i] == nil && cell.Kind != xlsx.Blank {
+				columns[i] = shape.Field(t.header[i])
+			}
 			if cell.Kind == xlsx.Text {
 				columns[i].AddString(cell.Text, formats)
-			} else {
+			} else if cell.Kind != xlsx.Blank {
 				columns[i].Add(cell.Value())
 			}
 		}
@@ -119,10 +141,10 @@ func (r *reader) Read() (_ *record.Record, err error) {
 	}
 	fields, values := r.schema.Fields, r.record.Reset(r.schema)
 	for i, cell := range r.Cells {
-		if r.headed && fields[i].Name != r.header[i] {
+		if r.headed && (i >= len(fields) || fields[i].Name != r.header[i]) {
 			i = r.schema.Index(r.header[i])
 		}
-		if i < len(values) {
+		if i >= 0 && i < len(values) {
 			values[i] = cell.Value()
 		}
 	}
@@ -131,7 +153,7 @@ func (r *reader) Read() (_ *record.Record, err error) {
 			return nil, fmt.Errorf("%s: %w", r.Place(), err)
 		}
 	}
-	for i := len(values); r.options.KeepUnknown && i < len(r.Cells); i++ {
+	for i := len(values); r.options.KeepUnknown && !r.headed && i < len(r.Cells); i++ {
 		r.record.Set("unknown_field_index_"+strconv.Itoa(i), r.Cells[i].Value())
 	}
 	return &r.record, nil

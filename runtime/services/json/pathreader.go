@@ -83,13 +83,16 @@ func (p *pathFactory) open(content component.Content) (*pathReader, error) {
 func (p *pathFactory) infer(content component.Content) (*record.Schema, error) {
 	r, err := p.open(content)
 	shapes, offsets := make([]record.Shape, len(p.names)), map[string]int{}
+	var padded []byte
 	for err == nil {
 		if err = r.evaluate(); err != nil {
 			break
 		}
 		for i, result := range r.results {
 			if result.Kind() != jsonpath.Missing {
-				r.focus(result).survey(&shapes[i], p.objects.formats)
+				// A survey takes a number at the very end for one that is cut short.
+				padded = append(append(padded[:0], result.Raw()...), ' ')
+				r.focus(record.View(padded)).survey(&shapes[i], p.objects.formats)
 			}
 			if at, inSource := result.Offset(); r.count == 1 && inSource && result.Kind() != jsonpath.Missing {
 				offsets[p.names[i]] = at - math.MaxInt
@@ -140,8 +143,8 @@ func (r *pathReader) evaluate() error {
 	return nil
 }
 
-func (r *pathReader) focus(result jsonpath.Value) *decoder {
-	r.found.text, r.found.at = result.Raw(), 0
+func (r *pathReader) focus(text string) *decoder {
+	r.found.text, r.found.at = text, 0
 	return &r.found
 }
 
@@ -155,7 +158,7 @@ func (r *pathReader) Read() (*record.Record, error) {
 		switch at, name := r.positions[i], r.factory.names[i]; {
 		case result.Kind() == jsonpath.Missing:
 		case at >= 0:
-			v := r.focus(result).value(r.schema.Fields[at].Type)
+			v := r.focus(result.Raw()).value(r.schema.Fields[at].Type)
 			if r.found.err != nil {
 				return nil, fmt.Errorf("record %d: %w", r.count, record.FieldError(name, r.found.err))
 			}
@@ -164,7 +167,7 @@ func (r *pathReader) Read() (*record.Record, error) {
 			}
 			r.record.SetAt(at, v)
 		case r.found.options.KeepUnknown:
-			r.record.Set(name, r.focus(result).value(nil))
+			r.record.Set(name, r.focus(result.Raw()).value(nil))
 		}
 	}
 	return &r.record, nil

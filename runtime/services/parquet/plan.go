@@ -96,7 +96,7 @@ func leaf(t *record.Type) parquet.Node {
 		size := decimalSize(t)
 		stored := map[int]parquet.Type{4: parquet.Int32Type, 8: parquet.Int64Type}[size]
 		if stored == nil {
-			stored = parquet.FixedLenByteArrayType(size)
+			stored = signed{parquet.FixedLenByteArrayType(size)}
 		}
 		return parquet.Decimal(t.Scale, t.Precision, stored)
 	case record.Date:

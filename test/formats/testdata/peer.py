@@ -33,7 +33,10 @@ FIELDS = {
     "size": ({"type": "enum", "name": "size", "symbols": ["S", "L"]}, pa.string()),
     "counts": ({"type": "map", "values": "int"}, pa.map_(pa.string(), pa.int32())),
     "lines": (
-        {"type": "array", "items": ["null", {"type": "record", "name": "line", "fields": [{"name": "n", "type": "double"}]}]},
+        {
+            "type": "array",
+            "items": ["null", {"type": "record", "name": "line", "fields": [{"name": "n", "type": "double"}]}],
+        },
         pa.list_(pa.struct([("n", pa.float64())])),
     ),
 }
@@ -63,10 +66,16 @@ def write(folder: Path) -> None:
             fastavro.writer(out, schema, ROWS, codec=codec)
     table = pa.Table.from_pylist(ROWS, pa.schema([(k, v[1]) for k, v in FIELDS.items()]))
     pq.write_table(table, folder / "snappy.parquet", row_group_size=700)
-    pq.write_table(table, folder / "v2.parquet", compression="zstd", data_page_version="2.0", store_decimal_as_integer=True)
+    pq.write_table(
+        table, folder / "v2.parquet", compression="zstd", data_page_version="2.0", store_decimal_as_integer=True
+    )
     pq.write_table(table, folder / "old.parquet", use_deprecated_int96_timestamps=True, use_compliant_nested_type=False)
     book = openpyxl.Workbook()
-    for row in (["name", "day", "at", "n"], [], ["é & co", dt.date(2024, 2, 29), dt.datetime(2024, 5, 6, 7, 8, 9), 1234567.89]):
+    for row in (
+        ["name", "day", "at", "n"],
+        [],
+        ["é & co", dt.date(2024, 2, 29), dt.datetime(2024, 5, 6, 7, 8, 9), 1234567.89],
+    ):
         book.active.append(row)
     book.save(folder / "book.xlsx")
 
@@ -74,8 +83,8 @@ def write(folder: Path) -> None:
 def read(path: Path) -> list:
     if path.suffix == ".avro":
         return list(fastavro.reader(io.BytesIO(path.read_bytes())))
-    statistics = pq.read_metadata(path).row_group(0).column(2).statistics
-    assert statistics.min < 0 < statistics.max, statistics
+    money = pq.read_metadata(path).row_group(0).column(2).statistics
+    assert money.min < 0 < money.max, money
     return pq.read_table(path).to_pylist(maps_as_pydicts="strict")
 
 
@@ -83,7 +92,9 @@ def typed(cell: str, kind: str | list) -> object:
     kinds = kind if isinstance(kind, list) else [kind]
     if cell == "" and "null" in kinds:
         return None
-    value = {"long": int, "double": float, "boolean": lambda text: json.loads(text.lower()), "string": str}[kinds[-1]](cell)
+    value = {"long": int, "double": float, "boolean": lambda text: json.loads(text.lower()), "string": str}[kinds[-1]](
+        cell
+    )
     assert kinds[-1] not in ("long", "double") or Decimal(repr(value)) == Decimal(cell), cell
     return value
 
@@ -92,7 +103,9 @@ def check_inferred(path: Path) -> None:
     schema, data = json.loads(path.read_text()), path.with_suffix("")
     lines = data.read_text().splitlines()
     if data.suffix == ".csv":
-        rows = [{f["name"]: typed(row[f["name"]], f["type"]) for f in schema["fields"]} for row in csv.DictReader(lines)]
+        rows = [
+            {f["name"]: typed(row[f["name"]], f["type"]) for f in schema["fields"]} for row in csv.DictReader(lines)
+        ]
     else:
         rows = [json.loads(line) for line in lines]
     stored = io.BytesIO()
