@@ -25,6 +25,23 @@ func (r *rig) wantOut(want ...string) {
 	}
 }
 
+func TestAnUnfinishedRunDoesNotWaitForTheSchedule(t *testing.T) {
+	simulate(t, func(r *rig) {
+		triggers := 0
+		n, _ := r.add("p", processor(func(c ctx, s session) error {
+			if triggers++; triggers < 3 {
+				s.Continue()
+			}
+			return ticker(c, s)
+		}))
+		n.Schedule.Period = time.Hour
+		r.connect("out", "p", "success", "end")
+		r.start()
+		r.pass(90 * time.Minute)
+		r.wantOut("01 00:00:00", "01 00:00:00", "01 00:00:00", "01 01:00:00")
+	})
+}
+
 // The simulated clock starts at midnight UTC on the first of the month.
 func TestSchedulesRememberTheirLastFiring(t *testing.T) {
 	for name, test := range map[string]struct {

@@ -5,10 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"millrace.dev/millrace/runtime/componenttest"
+	"millrace.dev/millrace/runtime/services/csv"
 )
 
 func listedPaths(out componenttest.Outputs) []string {
@@ -114,4 +116,18 @@ func TestDeleteFile(t *testing.T) {
 		naming(dir, "sub/b"), naming(dir, "sub"), naming(dir, "../secret"), naming(dir, top+"/secret"), naming(dir, "."))
 	equal(t, []int{len(out["success"]), len(out["not found"]), len(out["failure"])}, []int{1, 1, 5})
 	equal(t, tree(t, top), files{"in/sub/b": "B", "secret": "S"})
+}
+
+func TestListFileWritesRecords(t *testing.T) {
+	dir := plant(t, t.TempDir(), files{"a": "1", "sub/b": "22"})
+	h := componenttest.New(t, ListFile, map[string]string{"Input Directory": dir, "record-writer": "csv"}, componenttest.Service("csv", csv.Writer, nil))
+	out := h.Run()["success"]
+	equal(t, len(out), 1)
+	equal(t, out[0].Attributes["record.count"], "2")
+	for _, want := range []string{"filename,path,directory,size,lastModified,permissions,owner,group\n", "\nb," + dir + "/sub,false,2,"} {
+		if !strings.Contains(out[0].Content, want) {
+			t.Errorf("%q lacks %q", out[0].Content, want)
+		}
+	}
+	equal(t, len(h.Run()["success"]), 0)
 }

@@ -83,6 +83,9 @@ func (k flavor) define(verb, path string, d component.Definition) *component.Def
 				c.Warn(p.Name, "%sgoes unused: Millrace speaks neither IDBroker nor Kerberos to a store; give the pod a workload identity", shown)
 			}
 		}
+		if k == hdfs && !c.Has(hdfsResources) && c.Known(path) && objectstore.ParseLocation(c.Text(path)).Scheme == "" {
+			c.Warn(path, "is on the worker's own disk, since there is no core-site.xml; set %s, or give a URI", hdfsResources)
+		}
 		for _, name := range []string{path, own[len(own)-1].Name} {
 			literal, _, _ := strings.Cut(c.Text(name), "${")
 			if at := objectstore.ParseLocation(literal); objectstore.CheckScheme(at) != nil {

@@ -65,13 +65,14 @@ func counts(out componenttest.Outputs) [2]int {
 	return [2]int{len(out["success"]), len(out["failure"])}
 }
 
-// exercise takes a store through all five processors, below dir.
-func exercise(t *testing.T, s site, dir string) {
+// exercise takes a store through all five processors, below dir. least is
+// the shortest content that the server takes.
+func exercise(t *testing.T, s site, dir, least string) {
 	t.Helper()
 	const odd = "a b+c%41 é&=?.txt"
 	large := strings.Repeat("0123456789abcdef", 11<<16)
 	put := s.start(t, PutCDPObjectStore, settings{"Directory": dir})
-	equal(t, counts(put.Run(named(odd, "odd"), named("sub/large", large), named("empty", ""), named(".hidden", "h"), named("*", "star"))), [2]int{5, 0})
+	equal(t, counts(put.Run(named(odd, "odd"), named("sub/large", large), named("empty", least), named(".hidden", "h"), named("*", "star"))), [2]int{5, 0})
 	equal(t, counts(put.Run(named(odd, "taken"), named("../out", "x"), named("/out", "x"))), [2]int{0, 3})
 	equal(t, counts(s.start(t, PutHDFS, settings{"Directory": dir, "Conflict Resolution Strategy": "ignore"}).Run(named(odd, "ignored"))), [2]int{1, 0})
 
@@ -85,7 +86,7 @@ func exercise(t *testing.T, s site, dir string) {
 	for _, f := range fetch.Run(listed...)["success"] {
 		fetched[f.Attributes["filename"]] = f.Content
 	}
-	if !maps.Equal(fetched, settings{"*": "star", odd: "odd", "empty": "", "large": large}) {
+	if !maps.Equal(fetched, settings{"*": "star", odd: "odd", "empty": least, "large": large}) {
 		t.Fatalf("fetched %.200q", fetched)
 	}
 	at := func(name string) file { return file{Attributes: settings{"path": dir, "filename": name}} }
@@ -105,7 +106,7 @@ func exercise(t *testing.T, s site, dir string) {
 
 func localSite(t *testing.T) site { return newSite(t, settings{"fs.defaultFS": "file:///"}) }
 
-func TestLocalStore(t *testing.T) { exercise(t, localSite(t), t.TempDir()+"/in") }
+func TestLocalStore(t *testing.T) { exercise(t, localSite(t), t.TempDir()+"/in", "") }
 
 func TestCodecsAndAppending(t *testing.T) {
 	for name, extension := range extensions {

@@ -72,6 +72,15 @@ func (s flat) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 }
 
 func (s flat) Put(ctx context.Context, path string, content component.Content, options PutOptions) error {
+	if !options.Replace {
+		// The upload's own condition closes the race, but only after all the data
+		// has been sent, and some compatible stores ignore it.
+		if _, err := s.head(ctx, path[1:]); err == nil {
+			return fs.ErrExist
+		} else if Transient(err) {
+			return err
+		}
+	}
 	return s.put(ctx, path[1:], content, options.Replace)
 }
 

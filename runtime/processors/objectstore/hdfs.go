@@ -211,8 +211,11 @@ func (c *cluster) Append(ctx context.Context, path string, content component.Con
 
 // finish writes content, and waits until the name node knows of its replicas.
 func finish(ctx context.Context, out *hdfs.FileWriter, content component.Content) error {
-	if _, err := content.WriteTo(out); err != nil {
-		return errors.Join(err, out.Abandon())
+	// Even an empty write starts a block, which no data node would ever report.
+	if content.Size() > 0 {
+		if _, err := content.WriteTo(out); err != nil {
+			return errors.Join(err, out.Abandon())
+		}
 	}
 	for wait := time.Millisecond; ; wait *= 2 {
 		err := out.Close()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"net"
 	"net/url"
@@ -167,16 +166,8 @@ func (b *s3Bucket) put(ctx context.Context, key string, content component.Conten
 		return err
 	}
 	in := &s3.PutObjectInput{Bucket: &b.name, Key: &key, ServerSideEncryption: b.encryption, SSEKMSKeyId: Optional(b.key), ACL: b.acl}
-	if !replace {
-		// Some compatible stores ignore the condition, which only closes the race.
-		if _, err := b.head(ctx, key); err == nil {
-			return fs.ErrExist
-		} else if Transient(err) {
-			return err
-		}
-		if b.conditional {
-			in.IfNoneMatch = new("*")
-		}
+	if !replace && b.conditional {
+		in.IfNoneMatch = new("*")
 	}
 	_, err = b.Upload(ctx, client, in, content)
 	return err

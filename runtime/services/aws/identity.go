@@ -6,6 +6,7 @@
 package aws
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/magiconair/properties"
 )
 
 // An Identity says whose credentials to use. The first of its fields that is
@@ -84,15 +86,10 @@ func (i Identity) readFile(context.Context) (aws.Credentials, error) {
 	if err != nil {
 		return found, err
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
-		if at := strings.IndexAny(line, "=:"); at >= 0 {
-			switch value := strings.TrimSpace(line[at+1:]); strings.TrimSpace(line[:at]) {
-			case "accessKey":
-				found.AccessKeyID = value
-			case "secretKey":
-				found.SecretAccessKey = value
-			}
-		}
+	// The parser's own error could quote a secret.
+	if keys, err := (&properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}).LoadBytes(bytes.TrimPrefix(data, []byte("\ufeff"))); err == nil {
+		values := keys.Map()
+		found.AccessKeyID, found.SecretAccessKey = strings.TrimSpace(values["accessKey"]), strings.TrimSpace(values["secretKey"])
 	}
 	if !found.HasKeys() {
 		return found, fmt.Errorf("the credentials file %s needs the lines accessKey=... and secretKey=...; for a file with [profiles], use Profile Name", i.File)

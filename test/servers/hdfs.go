@@ -1,0 +1,63 @@
+package servers
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// hdfsMain runs a name node and a data node in one JVM, and makes a file once they serve.
+const hdfsMain = `
+import java.nio.file.*;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.namenode.NameNode;
+
+public class Main {
+  public static void main(String[] args) throws Exception {
+    var conf = new HdfsConfiguration();
+    conf.set("fs.defaultFS", "hdfs://" + args[0]);
+    conf.set("hadoop.tmp.dir", args[1]);
+    conf.set("dfs.replication", "1");
+    conf.set("dfs.permissions.enabled", "false");
+    conf.set("dfs.datanode.hostname", "127.0.0.1");
+    conf.set("dfs.namenode.safemode.extension", "0");
+    for (var key : new String[] {"namenode.http-address", "datanode.address", "datanode.http.address", "datanode.ipc.address"}) {
+      conf.set("dfs." + key, "127.0.0.1:0");
+    }
+    if (!Files.exists(Path.of(args[1], "dfs"))) {
+      NameNode.format(conf);
+    }
+    org.apache.hadoop.metrics2.lib.DefaultMetricsSystem.setMiniClusterMode(true);
+    var names = NameNode.createNameNode(new String[0], conf);
+    var data = DataNode.createDataNode(new String[0], conf);
+    while (!data.isDatanodeFullyStarted() || names.isInSafeMode()) {
+      Thread.sleep(20);
+    }
+    Files.createFile(Path.of(args[1], "ready"));
+    names.join();
+  }
+}
+`
+
+// HDFS starts a cluster of one node, and returns its address.
+func HDFS(t testing.TB) (string, *Process) {
+	t.Helper()
+	var fetch [][]string
+	for _, artifact := range []string{
+		"org.apache.hadoop:hadoop-client-api:3.4.1", "org.apache.hadoop:hadoop-client-runtime:3.4.1", "org.apache.hadoop:hadoop-client-minicluster:3.4.1",
+		"org.slf4j:slf4j-api:1.7.36", "commons-logging:commons-logging:1.2", "ch.qos.reload4j:reload4j:1.2.25",
+	} {
+		fetch = append(fetch, []string{"mvn", "--quiet", "--batch-mode", "dependency:copy", "-Dartifact=" + artifact, "-DoutputDirectory=."})
+	}
+	jars, dir, address := installed(t, "hdfs", fetch...), t.TempDir(), "127.0.0.1:"+FreePort(t)
+	main := filepath.Join(dir, "Main.java")
+	if err := os.WriteFile(main, []byte(hdfsMain), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return address, Start(t, func() *exec.Cmd {
+		return exec.Command("java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.io.tmpdir="+dir,
+			"--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", filepath.Join(jars, "*"), main, address, dir)
+	}, func() error { return os.Remove(filepath.Join(dir, "ready")) })
+}
