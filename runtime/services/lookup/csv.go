@@ -41,9 +41,13 @@ var CSVRecord = &component.Definition{
 	Provides:   ProvidesRecords(),
 	NewService: func(c *component.Config) (any, error) {
 		return newCSVTable(c, func(schema *record.Schema, key int) (func([]record.Value) record.Value, error) {
-			rest := schema.Without(key)
+			rest := record.StringSchema(slices.DeleteFunc(schema.Without(key).Names(), java.IsBlank)...)
 			return func(row []record.Value) record.Value {
-				return record.NestedValue(record.New(rest, slices.Concat(row[:key], row[key+1:])...))
+				r := record.New(rest)
+				for i, field := range rest.Fields {
+					r.SetAt(i, record.StringValue(row[schema.Index(field.Name)].Text()))
+				}
+				return record.NestedValue(r)
 			}, nil
 		})
 	},
@@ -92,7 +96,9 @@ func newCSVTable(c *component.Config, values rowReader) (*fileTable, error) {
 		}
 	}
 	if c.Text("CSV Format") == "default" {
-		settings.Set("CSV Format", "rfc-4180")
+		// This is RFC 4180, but for trimming: a space before a key would make it never match.
+		settings.Set("CSV Format", "custom")
+		settings.Set("Escape Character", "")
 	}
 	config := csv.Reader.Configure(component.Settings{Properties: settings}, c.Host)
 	if err := config.Problems().Err(); err != nil {

@@ -38,7 +38,7 @@ func find(t *testing.T, s Service, key string) string {
 
 func TestCSVAsPeopleSaveIt(t *testing.T) {
 	for _, content := range []string{
-		"id,city\n007,old\n007,Zürich\n", "\uFEFFid,city\r\n\r\n007,Zürich\r\n,\r\n", "id;city\n007;Zürich", "ID\tCity\n007\tZürich\n",
+		"id,city\n007,old\n007,Zürich\n", "\uFEFFid,city\r\n\r\n007,Zürich\r\n,\r\n", "id;city\n007;Zürich", "city, id\nZürich, 007", "ID\tCity\n007\tZürich\n",
 		"Our cities\n\nid,city\n007,Zürich\n8,Rome\n",
 	} {
 		s, err := open(t, CSVValue, content, "lookup-key-column", "id", "lookup-value-column", "city")
@@ -46,8 +46,8 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 			t.Errorf("%q: %v", content, err)
 		}
 	}
-	s, err := open(t, CSVRecord, "a#id#b\n1#k#2\n", "Lookup Key Column", "id", "CSV Format", "custom", "Value Separator", "#")
-	if err != nil || find(t, s, "k") != "MapRecord[{a=1, b=2}]" {
+	s, err := open(t, CSVRecord, "a#id#b#\n1#k##\n", "Lookup Key Column", "id", "CSV Format", "custom", "Value Separator", "#")
+	if err != nil || find(t, s, "k") != "MapRecord[{a=1, b=}]" {
 		t.Errorf("the record is wrong, %v", err)
 	}
 }
