@@ -3,8 +3,8 @@
 // any, and double quotes enclose a name.
 //
 // The parser is participle's, built from the grammar in this package's struct
-// tags. The SQL parsers that exist in pure Go each read one server's dialect,
-// and refuse such everyday Calcite as CAST(x AS VARCHAR) or a column named key.
+// tags. A parser made for one database server would bring that server's casts,
+// reserved words and rules of letter case, which are not Calcite's.
 package syntax
 
 import (
