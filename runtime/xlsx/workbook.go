@@ -13,6 +13,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/flate"
 )
 
 // A workbook is compressed, so a small one can stand for far more than it is.
@@ -50,6 +52,7 @@ func Open(file io.ReaderAt, size int64) (*Workbook, error) {
 		}
 		return nil, fmt.Errorf("the content is not an .xlsx workbook: %w", err)
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	w := &Workbook{parts: map[string]*zip.File{}}
 	for _, part := range archive.File {
 		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part

@@ -138,6 +138,8 @@ func (s *Scanner) scan(data []byte) (kind Kind, size int, err error) {
 			s.Text, err = s.unescape(data[9:size-3], "\r")
 		}
 		kind = Text
+	case s.Depth() > 0:
+		err = errors.New("a <! starts neither a comment nor CDATA")
 	default:
 		size, err = declaration(data)
 	}

@@ -85,6 +85,24 @@ func TestDamagedFilesFail(t *testing.T) {
 	wantFailure(t, awkward, with(parquet.Reader), jsonOut, "not a whole Parquet file")
 }
 
+func TestAnyDamagedByteGivesAnErrorOrSomeRecords(t *testing.T) {
+	for _, format := range [][2]service{{with(avro.Writer), with(avro.Reader)}, {with(parquet.Writer), with(parquet.Reader)}} {
+		file, factory, failures := convert(t, awkward, jsonIn, format[0]), readerOf(t, format[1]), 0
+		for i := range len(file) {
+			for _, damage := range []string{"\x00", "\x7f", "\xff"} {
+				if count, err := readAll(t, factory, file[:i]+damage+file[i+1:], func(*record.Record) {}); err != nil {
+					failures++
+				} else if count > 100 {
+					t.Errorf("damage at %d gave %d records", i, count)
+				}
+			}
+		}
+		if failures == 0 {
+			t.Errorf("%s noticed no damage", format[1].definition.Name())
+		}
+	}
+}
+
 func FuzzAvro(f *testing.F) {
 	file := convert(f, awkward, jsonIn, with(avro.Writer))
 	f.Add(file)

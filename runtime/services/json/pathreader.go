@@ -95,7 +95,7 @@ func (p *pathFactory) infer(content component.Content) (*record.Schema, error) {
 				r.focus(record.View(padded)).survey(&shapes[i], p.objects.formats)
 			}
 			if at, inSource := result.Offset(); r.count == 1 && inSource && result.Kind() != jsonpath.Missing {
-				offsets[p.names[i]] = at - math.MaxInt
+				offsets[p.names[i]] = at - math.MaxInt // below 0, which those with no place have
 			}
 		}
 	}
