@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,14 +45,22 @@ public class Main {
 // HDFS starts a cluster of one node, and returns its address.
 func HDFS(t testing.TB) (string, *Process) {
 	t.Helper()
-	var fetch [][]string
-	for _, artifact := range []string{
-		"org.apache.hadoop:hadoop-client-api:3.4.1", "org.apache.hadoop:hadoop-client-runtime:3.4.1", "org.apache.hadoop:hadoop-client-minicluster:3.4.1",
-		"org.slf4j:slf4j-api:1.7.36", "commons-logging:commons-logging:1.2", "ch.qos.reload4j:reload4j:1.2.25",
+	var items string
+	for _, artifact := range [][]any{
+		{"org.apache.hadoop", "hadoop-client-api", "3.4.1"},
+		{"org.apache.hadoop", "hadoop-client-runtime", "3.4.1"},
+		{"org.apache.hadoop", "hadoop-client-minicluster", "3.4.1"},
+		{"org.slf4j", "slf4j-api", "1.7.36"},
+		{"commons-logging", "commons-logging", "1.2"},
+		{"ch.qos.reload4j", "reload4j", "1.2.25"},
 	} {
-		fetch = append(fetch, []string{"mvn", "--quiet", "--batch-mode", "dependency:copy", "-Dartifact=" + artifact, "-DoutputDirectory=."})
+		items += fmt.Sprintf("<artifactItem><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></artifactItem>", artifact...)
 	}
-	jars, dir, address := installed(t, "hdfs", fetch...), t.TempDir(), "127.0.0.1:"+FreePort(t)
+	pom := `<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId><artifactId>hdfs</artifactId><version>1</version>
+		<build><plugins><plugin><artifactId>maven-dependency-plugin</artifactId>
+		<configuration><artifactItems>` + items + `</artifactItems></configuration></plugin></plugins></build></project>`
+	fetch := []string{"sh", "-c", `printf %s "$0" >pom.xml && mvn --quiet --batch-mode dependency:copy -DoutputDirectory=.`, pom}
+	jars, dir, address := installed(t, "hdfs", fetch), t.TempDir(), "127.0.0.1:"+FreePort(t)
 	main := filepath.Join(dir, "Main.java")
 	if err := os.WriteFile(main, []byte(hdfsMain), 0o600); err != nil {
 		t.Fatal(err)

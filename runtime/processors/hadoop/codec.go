@@ -62,7 +62,7 @@ type watchedReader struct {
 
 func (w *watchedReader) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // Only a bare EOF is the end.
+	if err != nil && err != io.EOF {
 		w.err = err
 	}
 	return n, err

@@ -30,11 +30,15 @@ const (
 
 // The processors.
 var (
-	ListHDFS, ListCDPObjectStore     = hdfs.list(), cdp.list()
-	FetchHDFS, FetchCDPObjectStore   = hdfs.fetch(), cdp.fetch()
-	PutHDFS, PutCDPObjectStore       = hdfs.put(), cdp.put()
-	DeleteHDFS, DeleteCDPObjectStore = hdfs.delete(), cdp.delete()
-	GetHDFS                          = hdfs.get()
+	ListHDFS             = hdfs.list()
+	ListCDPObjectStore   = cdp.list()
+	FetchHDFS            = hdfs.fetch()
+	FetchCDPObjectStore  = cdp.fetch()
+	PutHDFS              = hdfs.put()
+	PutCDPObjectStore    = cdp.put()
+	DeleteHDFS           = hdfs.delete()
+	DeleteCDPObjectStore = cdp.delete()
+	GetHDFS              = hdfs.get()
 )
 
 const (

@@ -3,7 +3,9 @@ package objectstore
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -54,7 +56,9 @@ func readSite(path string) ([]siteProperty, error) {
 	}
 	decoder := xml.NewDecoder(source)
 	decoder.CharsetReader = charset.NewReaderLabel
-	if err := decoder.Decode(&document); err != nil {
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return nil, errors.New("it holds no <configuration> element")
+	} else if err != nil {
 		return nil, err
 	}
 	if len(document.Includes) > 0 {
