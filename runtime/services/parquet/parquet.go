@@ -104,7 +104,7 @@ func (s *writers) NewWriter(_ context.Context, f *component.FlowFile, schema *re
 	if s.dictionary {
 		text = parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.RLEDictionary)
 	}
-	w.root, w.file = root, parquet.NewWriter(to, parquet.NewSchema(cmp.Or(schema.Name, "nifiRecord"), node), text,
+	w.root, w.file = root, parquet.NewGenericWriter[any](to, parquet.NewSchema(cmp.Or(schema.Name, "nifiRecord"), node), text,
 		parquet.Compression(s.codec), parquet.DataPageVersion(s.version),
 		parquet.PageBufferSize(int(cmp.Or(pageSize, 256<<10))), parquet.DictionaryMaxBytes(cmp.Or(dictionarySize, 1<<20)))
 	// Nothing may stand before a Parquet file.

@@ -15,7 +15,7 @@ import (
 const batchBytes = 128 << 10
 
 type writer struct {
-	file       *parquet.Writer
+	file       *parquet.GenericWriter[any]
 	root       *target
 	attributes map[string]string
 	// columns holds the current batch, which takes about batched bytes.
