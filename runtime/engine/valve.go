@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
@@ -24,9 +25,14 @@ type valve struct {
 	// working are the connections inside the group, except the waiting ones, which lead to its exits.
 	working, waiting []*connection
 
+	// A link leads from an exit straight to a group that takes batches. A batch
+	// crosses whole: it is all released before any is admitted, and all admitted
+	// before the next is released.
+	linksIn, linksOut []*connection
+
 	// mu is held by the port that is running.
 	mu                   sync.Mutex
-	admitting, releasing bool
+	admitting, releasing atomic.Bool
 	// counts are the attributes of the batch that is being released.
 	counts map[string]string
 }
@@ -47,6 +53,14 @@ func (e *Engine) fitValves(groups []flow.Group) {
 					v.include(n)
 				}
 			}
+		}
+	}
+	for _, c := range e.connections {
+		from, to := c.from.valve, c.to.valve
+		if from != nil && to != nil && from != to && c.from.plan.Kind == flow.OutputPort &&
+			c.to.plan.Kind == flow.InputPort && to.group.Concurrency == flow.SingleBatch {
+			from.linksOut, to.linksIn = append(from.linksOut, c), append(to.linksIn, c)
+			c.MaxCount, c.MaxBytes = 0, 0
 		}
 	}
 }
@@ -83,9 +97,11 @@ func (v *valve) isOpen(port *node) bool {
 
 func (v *valve) allows(port *node, census map[string]int64) bool {
 	if port.plan.Kind == flow.InputPort {
-		return v.admitting || total(census, v.working)+total(census, v.waiting) == 0
+		return v.admitting.Load() || total(census, v.working)+total(census, v.waiting) == 0 &&
+			!slices.ContainsFunc(v.linksIn, func(c *connection) bool { return c.from.valve.releasing.Load() })
 	}
-	return v.releasing || !v.admitting && total(census, v.working) == 0
+	return v.releasing.Load() || !v.admitting.Load() && total(census, v.working)+total(census, v.linksOut) == 0 &&
+		!slices.ContainsFunc(v.linksOut, func(c *connection) bool { return c.to.valve.admitting.Load() })
 }
 
 // pass triggers a port, if it is still open.
@@ -96,22 +112,31 @@ func (v *valve) pass(t *task) outcome {
 	switch census := v.engine.census(); {
 	case !v.allows(t.node, census):
 		return outcome{setAside: true}
-	case t.plan.Kind == flow.OutputPort && !v.releasing:
-		v.releasing, v.counts = true, map[string]string{}
+	case t.plan.Kind == flow.OutputPort && !v.releasing.Load():
+		v.releasing.Store(true)
+		v.counts = map[string]string{}
 		for _, exit := range v.exits {
 			name := strings.TrimPrefix(exit.plan.Name, v.group.Name+"/")
 			v.counts["batch.output."+name] = strconv.FormatInt(total(census, exit.in), 10)
 		}
 	case t.plan.Kind == flow.OutputPort:
 	case v.group.Concurrency == flow.SingleBatch:
-		v.admitting = true
+		v.admitting.Store(true)
 	default:
 		t.batch = 1
 	}
 	result := t.trigger(t.work)
 	census := v.engine.census()
-	v.releasing = v.releasing && total(census, v.waiting) > 0
-	v.admitting = v.admitting && slices.ContainsFunc(v.entrances, func(n *node) bool { return n.concurrency() > 0 && n.inputDue() == 0 })
+	if total(census, v.waiting) == 0 {
+		v.releasing.Store(false)
+	}
+	if !slices.ContainsFunc(v.entrances, func(n *node) bool { return n.concurrency() > 0 && n.inputDue() == 0 }) {
+		v.admitting.Store(false)
+	}
+	for _, c := range slices.Concat(v.linksIn, v.linksOut) {
+		c.from.valve.wake()
+		c.to.valve.wake()
+	}
 	return result
 }
 

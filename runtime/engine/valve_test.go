@@ -68,3 +68,29 @@ func TestAGroupReleasesABatchWhole(t *testing.T) {
 		}
 	})
 }
+
+func TestABatchCrossesWholeToTheNextGroup(t *testing.T) {
+	simulate(t, func(r *rig) {
+		r.grouped(flow.Group{Concurrency: flow.SingleFlowFile, BatchOutput: true})
+		r.plan.Groups = append(r.plan.Groups, flow.Group{ID: "next", Name: "next", Concurrency: flow.SingleBatch, BatchOutput: true})
+		slower, _ := r.add("slower", forward)
+		slower.Group, slower.Schedule.Period = "next", time.Minute
+		r.connect("d", "end", "", "slower")
+		r.connect("e", "slower", "success", "last")
+		r.connect("done", "last", "", "outside")
+		for i := range r.plan.Nodes {
+			if kind, ok := map[string]flow.Kind{"end": flow.InputPort, "last": flow.OutputPort}[r.plan.Nodes[i].ID]; ok {
+				r.plan.Nodes[i].Group, r.plan.Nodes[i].Kind = "next", kind
+			}
+		}
+		r.start("1", "2", "3", "4")
+		r.pass(time.Hour)
+		r.wantLen("done", 8)
+		files, _ := r.take("done")
+		for i, f := range files {
+			if got, _ := f.Attribute("batch.output.last"); got != "2" {
+				r.Errorf("FlowFile %d is of a batch of %s", i, got)
+			}
+		}
+	})
+}

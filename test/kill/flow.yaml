@@ -13,11 +13,11 @@ spec:
       properties:
         Store State: Store state locally
         Stateful Variables Initial Value: "0"
-        count: ${getStateValue('count'):plus(1)}
+        tally: ${getStateValue('tally'):plus(1)}
       autoTerminate: [set state fail]
     Stamp:
       type: ReplaceText
-      properties: {Replacement Strategy: Prepend, Evaluation Mode: Entire text, Replacement Value: "${count} "}
+      properties: {Replacement Strategy: Prepend, Evaluation Mode: Entire text, Replacement Value: "${tally} "}
       autoTerminate: [failure]
     Merge:
       type: MergeContent

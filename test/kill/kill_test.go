@@ -122,6 +122,10 @@ func killUnderLoad(t *testing.T, worker *exec.Cmd, l *ledger, port string, servi
 	}
 	var dead, served atomic.Bool
 	var clients sync.WaitGroup
+	clients.Go(func() {
+		_ = worker.Wait() // how it ended is checked below
+		dead.Store(true)
+	})
 	for range 4 {
 		clients.Go(func() {
 			for ; !dead.Load(); time.Sleep(2 * time.Millisecond) {
@@ -131,13 +135,11 @@ func killUnderLoad(t *testing.T, worker *exec.Cmd, l *ledger, port string, servi
 			}
 		})
 	}
-	for deadline := time.Now().Add(time.Minute); serving && !served.Load() && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(time.Minute); serving && !served.Load() && !dead.Load() && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}
 	time.Sleep(after)
 	_ = worker.Process.Kill() // one that has ended already is reported below
-	_ = worker.Wait()
-	dead.Store(true)
 	clients.Wait()
 	if worker.ProcessState.Exited() || serving && !served.Load() {
 		t.Fatalf("the worker did not recover:\n%s", &log)
