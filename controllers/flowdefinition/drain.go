@@ -49,7 +49,10 @@ type answer struct {
 // left says what the worker's volume holds, or returns "" if nothing.
 func (a answer) left() string {
 	if a.err != nil {
-		return "whatever the worker had queued, since it could not be asked: " + a.err.Error()
+		return fmt.Sprintf("any FlowFiles that its worker had, which could not be asked (%v)", a.err)
+	}
+	if a.Files && len(a.Backlogs) == 0 {
+		return "its components' own files"
 	}
 	return describe(a.Backlogs)
 }
@@ -146,7 +149,7 @@ func (p *pass) finished(a answer, order cluster.Order) bool {
 		// One that is between two runs of its container is worth the wait.
 		return errors.Is(a.err, errNotRunning) && (a.pod.Status.PodIP == "" || p.credentials == nil || stuck(a.pod))
 	}
-	return a.Done && (!order.Seal || a.Sealed || len(a.Backlogs) > 0)
+	return a.Done && (!order.Seal || a.Sealed || a.Files || len(a.Backlogs) > 0)
 }
 
 // stuck reports whether the kubelet has given up on starting the worker soon.

@@ -107,7 +107,7 @@ func (p *pass) reportKept(ctx context.Context, claim *corev1.PersistentVolumeCla
 	case n < wanted:
 		return client.IgnoreNotFound(p.noteLeft(ctx, claim, ""))
 	case left != "":
-		p.warn("claim %s keeps %s; they are processed when %s runs again, or discarded if you delete the claim", claim.Name, left, worker.Name)
+		p.warn("claim %s keeps %s; run %s again to go on with them, or delete the claim to discard them", claim.Name, left, worker.Name)
 	case wanted > 0 && !slices.ContainsFunc(p.pods, func(pod corev1.Pod) bool { return pod.Name == worker.Name }):
 		p.warn("claim %s may hold FlowFiles; scale up to include %s and down again to empty and remove it", claim.Name, worker.Name)
 	}

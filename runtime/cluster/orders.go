@@ -46,6 +46,8 @@ type Report struct {
 	Backlogs []engine.Backlog `json:"backlogs,omitempty"`
 	// Done says that an order has achieved all that it can.
 	Done bool `json:"done,omitempty"`
+	// Files says that components keep files on the volume, so it is not sealed.
+	Files bool `json:"files,omitempty"`
 	// Sealed says that the volume holds no FlowFile and may be deleted. This pod
 	// will put none there, even if it restarts, and neither will a later one unless
 	// the Lease counts it among the workers again.
@@ -94,7 +96,8 @@ func (m *Member) obey(ctx context.Context, order Order) (report Report) {
 		m.engine.Drop()
 	}
 	report.Done = m.engine.Drained(order.Connections...)
-	report.Sealed = order.Seal && m.engine.Seal(ctx) &&
+	report.Files = order.Seal && m.engine.KeepsFiles()
+	report.Sealed = order.Seal && !report.Files && m.engine.Seal(ctx) &&
 		m.setSeal(component.Change{Key: sealKey, Value: m.PodUID}) == nil && m.store.Sync(ctx) == nil
 	return report
 }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"millrace.dev/millrace/runtime/cluster"
 	"millrace.dev/millrace/runtime/component"
@@ -80,6 +82,21 @@ func TestASealHoldsUntilALaterPodIsWanted(t *testing.T) {
 	}
 	s.scale(2, false)
 	s.await("the volume's return to use", w.engine.Ready)
+}
+
+func TestAVolumeWithAComponentsFilesIsNotSealed(t *testing.T) {
+	s, volume := newSite(t, 1), t.TempDir()
+	s.must(os.CopyFS(volume, fstest.MapFS{"components/cache/entries": {Data: []byte("x")}}))
+	w, operator := s.start(0, "a", volume), cluster.NewClient(s.credentials)
+	defer operator.Close()
+	var report cluster.Report
+	s.await("the drain", func() bool {
+		report, _ = operator.Ask(t.Context(), w.Pod, w.address, &cluster.Order{PodUID: "a", Action: cluster.Drain, Seal: true})
+		return report.Done
+	})
+	if report.Sealed || !report.Files {
+		t.Errorf("got %+v", report)
+	}
 }
 
 func TestOnlyTheOperatorGivesOrders(t *testing.T) {

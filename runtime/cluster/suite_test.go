@@ -189,7 +189,7 @@ func (s *site) start(number int, uid, dataDir string) *worker {
 		Nodes:       []flow.Node{{Component: flow.Component{ID: "a"}, Kind: flow.Funnel}, {Component: flow.Component{ID: "b"}, Kind: flow.Funnel}},
 		Connections: []flow.Connection{{ID: "queue", Name: "Queue", From: "a", To: "b"}},
 	}
-	w.engine, err = engine.New(plan, engine.Options{Registry: component.NewRegistry(), Store: w.store, Log: logger, Cluster: w.Member, Closed: w.Sealed()})
+	w.engine, err = engine.New(plan, engine.Options{Registry: component.NewRegistry(), Store: w.store, Dir: dataDir, Log: logger, Cluster: w.Member, Closed: w.Sealed()})
 	s.must(err)
 	s.must(w.engine.Start(s.Context()))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

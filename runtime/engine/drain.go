@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -160,6 +162,15 @@ func (e *Engine) Drained(connections ...string) bool {
 	return !slices.ContainsFunc(e.connections, func(c *connection) bool {
 		return (len(connections) == 0 || slices.Contains(connections, c.ID)) && pending(c)
 	})
+}
+
+// KeepsFiles reports whether a component may have data in its own directory.
+func (e *Engine) KeepsFiles() (keeps bool) {
+	_ = filepath.WalkDir(filepath.Join(e.Dir, componentsDir), func(_ string, entry fs.DirEntry, err error) error {
+		keeps = keeps || err == nil && !entry.IsDir() || err != nil && !errors.Is(err, fs.ErrNotExist)
+		return nil
+	})
+	return keeps
 }
 
 // Seal reports whether the store holds no FlowFile, on disk too, and this engine

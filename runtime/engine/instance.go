@@ -20,6 +20,8 @@ const (
 	firstStartRetry, lastStartRetry = 250 * time.Millisecond, 15 * time.Second
 )
 
+const componentsDir = "components"
+
 // errDependency marks a failure to start that a service has already reported.
 var errDependency = errors.New("it needs a service that has not started")
 
@@ -49,7 +51,7 @@ func (e *Engine) newInstance(planned flow.Component) *instance {
 	return &instance{
 		Host: component.Host{
 			ID: planned.ID, Name: planned.Name, Log: log, FindService: e.findService, Peers: e.Cluster,
-			Dir: filepath.Join(e.Dir, "components", url.QueryEscape(planned.ID)),
+			Dir: filepath.Join(e.Dir, componentsDir, url.QueryEscape(planned.ID)),
 		},
 		engine: e, planned: planned, ready: make(chan struct{}),
 	}
