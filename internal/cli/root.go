@@ -23,6 +23,7 @@ var commands = []func(*component.Registry) *cobra.Command{
 	explainCommand,
 	importCommand,
 	validateCommand,
+	relayCommand,
 	runCommand,
 	tryCommand,
 	versionCommand,

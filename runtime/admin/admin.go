@@ -6,7 +6,7 @@
 // `kubectl exec`, which Kubernetes authorizes. A [Crew] joins the answers of all
 // of a flow's workers.
 //
-// Sensitive values are masked in every answer but content. Names, attributes and
+// Sensitive values are masked in every answer but the content of an export. Names, attributes and
 // messages are otherwise the users' own text, and must be shown as text.
 package admin
 

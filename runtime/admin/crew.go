@@ -142,6 +142,7 @@ func (c Crew) Lineage(ctx context.Context, id uuid.UUID) (l Lineage, err error) 
 			events := search(provenance.Query{IDs: ancestors, Limit: provenance.MaxLimit})
 			l.Events, ancestors = append(l.Events, events...), nil
 			for _, e := range events {
+				l.Partial = l.Partial || e.MoreParents > 0
 				ancestors = follow(ancestors, e.Parents...)
 			}
 		}
@@ -149,14 +150,18 @@ func (c Crew) Lineage(ctx context.Context, id uuid.UUID) (l Lineage, err error) 
 			births := search(provenance.Query{Parents: parents, Limit: maxRelatives + 1})
 			parents = nil
 			for _, e := range births {
-				parents = follow(parents, e.ID)
+				// The birth is kept from this search, which lists the parent that it was found by.
+				if n := len(parents); len(follow(parents, e.ID)) > n {
+					parents, l.Events = append(parents, e.ID), append(l.Events, e)
+				}
 			}
 			descendants = append(descendants, parents...)
 		}
 	}
 	l.Partial = l.Partial || len(ancestors)+len(parents) > 0
 	if len(descendants) > 0 {
-		l.Events = append(l.Events, search(provenance.Query{IDs: descendants, Limit: provenance.MaxLimit})...)
+		later := search(provenance.Query{IDs: descendants, Limit: provenance.MaxLimit})
+		l.Events = append(l.Events, slices.DeleteFunc(later, func(e provenance.Event) bool { return len(e.Parents) > 0 })...)
 	}
 	slices.SortFunc(l.Events, inOrder)
 	return l, err

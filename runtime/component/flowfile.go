@@ -27,8 +27,21 @@ type FlowFile struct {
 	// queue that it goes to.
 	Penalized bool
 	// Origin belongs to the engine. It names the input that this FlowFile is,
-	// or descends from.
+	// or descends from. A processor sets it only to the result of [ParentsOf].
 	Origin any
+}
+
+// Parents is the origin of a FlowFile that was made from several.
+type Parents []uuid.UUID
+
+// ParentsOf returns the origin for what is made from files. Provenance shows them
+// all, and a failure or retry of one does not discard it.
+func ParentsOf(files []*FlowFile) *Parents {
+	parents := make(Parents, len(files))
+	for i, f := range files {
+		parents[i] = f.ID
+	}
+	return &parents
 }
 
 // CoreAttributes are those that NiFi gives a meaning of its own, in its order.

@@ -18,7 +18,9 @@ type Transformer interface {
 type TransformFunc func(ctx context.Context, s Session, f *FlowFile) error
 
 // Transform calls t.
-func (t TransformFunc) Transform(ctx context.Context, s Session, f *FlowFile) error { return t(ctx, s, f) }
+func (t TransformFunc) Transform(ctx context.Context, s Session, f *FlowFile) error {
+	return t(ctx, s, f)
+}
 
 // A Processor takes as many FlowFiles as suits it, or none.
 type Processor interface {

@@ -90,6 +90,7 @@ func (e *Engine) connect(planned flow.Connection, from, to *node) *connection {
 		r := from.route(name)
 		r.connections = append(r.connections, c)
 	}
+	c.outIndex, c.inIndex = len(from.out), len(to.in)
 	from.out, to.in = append(from.out, c), append(to.in, c)
 	to.HasInput = to.HasInput || from != to
 	return c

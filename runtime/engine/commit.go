@@ -23,6 +23,7 @@ func (s *session) end(ctx context.Context, err error) error {
 		s.rollBack()
 	}
 	durable, afterSync := s.durable && err == nil, s.afterSync
+	s.node.busy.Add(int64(time.Since(s.began)))
 	s.reset()
 	if !durable {
 		return err
@@ -55,7 +56,11 @@ func (s *session) check() error {
 func (s *session) commit() error {
 	now := time.Now().UnixMilli()
 	s.applyRetries()
+	for i := range s.outputs {
+		s.traceOutput(&s.outputs[i])
+	}
 	for _, c := range s.claims {
+		s.traceClaim(c)
 		s.release(c, now)
 	}
 	for i := range s.outputs {
@@ -84,6 +89,7 @@ func (s *session) rollBack() {
 		n.heldMu.Unlock()
 	}
 	s.outcome = outcome{}
+	s.trace.reset()
 	now := time.Now().UnixMilli()
 	// Content that cannot be read must not hold up what was taken with it.
 	damaged := slices.ContainsFunc(s.claims, (*claim).unreadable)
@@ -184,6 +190,7 @@ func (s *session) deliver(o *output, now int64) {
 		if i > 0 {
 			e = store.NewEntry(&e.FlowFile)
 			e.ID = component.NewID()
+			s.traceClone(o, e)
 		}
 		if e.Queued = now; o.penalized {
 			e.Due = now + s.node.plan.Schedule.Penalty.Milliseconds()
@@ -198,6 +205,7 @@ func (s *session) deliver(o *output, now int64) {
 // store commits the transaction and wakes the nodes that it may concern.
 func (s *session) store() error {
 	n := s.node
+	s.settleTrace()
 	if err := n.engine.Store.Commit(&s.tx); err != nil {
 		return err
 	}

@@ -16,16 +16,23 @@ type connection struct {
 	// balancer is nil if every FlowFile stays on this worker.
 	balancer *balancer
 	faults   reporter
+	// outIndex and inIndex are its places in from.out and to.in.
+	outIndex, inIndex int
+	entered, left     counter
 }
 
 // full reports back pressure. A loop back to the same node never exerts any, or
 // the node could not work it off.
 func (c *connection) full() bool {
-	count, bytes := c.queue.Len(), c.queue.Bytes()
+	return c.from != c.to && c.exceeds(c.waiting())
+}
+
+func (c *connection) waiting() (count, bytes int64) {
+	count, bytes = c.queue.Len(), c.queue.Bytes()
 	for _, o := range c.outboxes() {
 		count, bytes = count+o.queue.Len(), bytes+o.queue.Bytes()
 	}
-	return c.from != c.to && c.exceeds(count, bytes)
+	return count, bytes
 }
 
 func (c *connection) exceeds(count, bytes int64) bool {
@@ -58,6 +65,7 @@ func (c *connection) drained() {
 
 // A route is where a relationship leads. With no connection, it is terminated.
 type route struct {
+	name        string
 	connections []*connection
 	retried     bool
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/provenance"
 	"millrace.dev/millrace/runtime/store"
 )
 
@@ -81,12 +82,8 @@ func (e *Engine) HandOff() {
 // Drop is like HandOff, and discards the FlowFiles.
 func (e *Engine) Drop() {
 	e.evacuate(func(q *store.Queue, entries []*store.Entry) error {
-		var tx store.Tx
-		for _, entry := range entries {
-			tx.Remove(entry)
-		}
 		e.Log.Warn("Dropping FlowFiles, as the update strategy asks", "connection", e.nameOf(connectionOf(q.ID())), "flowFiles", len(entries))
-		return e.Store.Commit(&tx)
+		return e.discard(connectionOf(q.ID()), provenance.Purge, entries)
 	})
 }
 

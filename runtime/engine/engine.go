@@ -24,6 +24,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/flow"
+	"millrace.dev/millrace/runtime/provenance"
 	"millrace.dev/millrace/runtime/store"
 )
 
@@ -39,11 +40,15 @@ type Options struct {
 	Cluster Cluster
 	// Closed keeps new data out, from sources and other workers, until [Engine.Admit].
 	Closed bool
+	// Provenance is nil for an engine that records none.
+	Provenance *provenance.Log
 }
 
 // An Engine runs one plan, once: Start, then Run or RunUntilIdle, then Stop.
 type Engine struct {
 	Options
+	outline     *flow.Plan
+	secrets     secrets
 	mask        *strings.Replacer
 	services    []*instance
 	nodes       []*node
@@ -79,6 +84,9 @@ type Engine struct {
 	// Counts of sessions: all that have begun, those in progress, and those that
 	// have moved a FlowFile.
 	sessions, busy, moves atomic.Int64
+	// received and ended count what has entered and left the flow since it began.
+	received, ended counter
+	began           time.Time
 }
 
 type phase struct {
@@ -97,7 +105,8 @@ func New(plan *flow.Plan, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Options: options, mask: newMask(plan), listening: newPhase(), scheduling: newPhase(), working: newPhase()}
+	e := &Engine{Options: options, secrets: secretsOf(plan), listening: newPhase(), scheduling: newPhase(), working: newPhase()}
+	e.outline, e.mask, e.began = outline(plan), e.secrets.replacer(), time.Now()
 	e.failed, e.fail = context.WithCancelCause(context.Background())
 	e.Log = slog.New(maskingHandler{options.Log.Handler(), e.mask})
 	e.primaryState, e.workerState = e.newReplicaSet(true), e.newReplicaSet(false)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
@@ -44,16 +46,22 @@ type instance struct {
 	ready   chan struct{}
 	value   any
 	repeats bool
+
+	board *board
+	sent  counter
+	// busy is in nanoseconds.
+	busy atomic.Int64
 }
 
 func (e *Engine) newInstance(planned flow.Component) *instance {
-	log := e.Log.With("component", planned.Name)
+	board := new(board)
+	log := slog.New(postingHandler{e.Log.With("component", planned.Name).Handler(), board, e.mask})
 	return &instance{
 		Host: component.Host{
 			ID: planned.ID, Name: planned.Name, Log: log, FindService: e.findService, Peers: e.Cluster,
 			Dir: filepath.Join(e.Dir, componentsDir, url.QueryEscape(planned.ID)),
 		},
-		engine: e, planned: planned, ready: make(chan struct{}),
+		engine: e, planned: planned, ready: make(chan struct{}), board: board,
 	}
 }
 

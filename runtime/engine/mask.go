@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net/url"
 	"slices"
@@ -21,9 +22,10 @@ const minMasked = 4
 // themselves, since a message may quote only its beginning.
 const maskedRun = 16
 
-// newMask returns a replacer that hides the plan's sensitive values.
-func newMask(plan *flow.Plan) *strings.Replacer {
-	var secrets []string
+// secrets are the texts that are hidden, the longest first.
+type secrets []string
+
+func secretsOf(plan *flow.Plan) (secrets secrets) {
 	collect := func(c flow.Component) {
 		for _, values := range []component.Properties{c.Properties, c.Parameters} {
 			for _, value := range values {
@@ -44,11 +46,62 @@ func newMask(plan *flow.Plan) *strings.Replacer {
 	}
 	// The longest goes first, in case it starts with another.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return secrets
+}
+
+func (s secrets) replacer() *strings.Replacer {
 	var pairs []string
-	for _, secret := range secrets {
+	for _, secret := range s {
 		pairs = append(pairs, secret, component.Mask)
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+// hide is the replacer's Replace for text that seldom has anything to hide.
+func (e *Engine) hide(text string) string {
+	if slices.ContainsFunc(e.secrets, func(secret string) bool { return strings.Contains(text, secret) }) {
+		return e.mask.Replace(text)
+	}
+	return text
+}
+
+// hider returns hide, or nil if that would do nothing.
+func (e *Engine) hider() func(string) string {
+	if len(e.secrets) == 0 {
+		return nil
+	}
+	return e.hide
+}
+
+// copyMasked copies a stream with its sensitive values hidden.
+func (e *Engine) copyMasked(w io.Writer, r io.Reader) error {
+	if len(e.secrets) == 0 {
+		_, err := io.Copy(w, r)
+		return err
+	}
+	longest := len(e.secrets[0])
+	chunk, text := make([]byte, 64<<10+2*longest), ""
+	for {
+		n, err := io.ReadFull(r, chunk)
+		if text += string(chunk[:n]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			_, err = io.WriteString(w, e.hide(text))
+			return err
+		} else if err != nil {
+			return err
+		}
+		// The end is kept for the next round, from where no secret is cut in two.
+		cut := len(text) - longest
+		straddles := func(secret string) bool {
+			return strings.Contains(text[max(cut-len(secret)+1, 0):cut+len(secret)-1], secret)
+		}
+		for cut > longest && slices.ContainsFunc(e.secrets, straddles) {
+			cut--
+		}
+		if _, err := io.WriteString(w, e.hide(text[:cut])); err != nil {
+			return err
+		}
+		text = text[cut:]
+	}
 }
 
 // masked returns err with no sensitive value in it.

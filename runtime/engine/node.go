@@ -56,7 +56,7 @@ type node struct {
 
 func newNode(i *instance, planned flow.Node) *node {
 	return &node{
-		instance: i, plan: planned, routes: map[string]*route{}, held: map[*claim]bool{}, faults: reporter{log: i.Log},
+		instance: i, plan: planned, routes: map[string]*route{}, held: map[*claim]bool{}, faults: reporter{log: i.Log, board: i.board},
 		wake: make(chan struct{}, 1), room: make(chan struct{}, 1),
 	}
 }
@@ -64,7 +64,7 @@ func newNode(i *instance, planned flow.Node) *node {
 // route returns the named route, making it if need be. It is for building only.
 func (n *node) route(name string) *route {
 	if n.routes[name] == nil {
-		n.routes[name] = &route{}
+		n.routes[name] = &route{name: name}
 	}
 	return n.routes[name]
 }

@@ -27,9 +27,10 @@ func (s *session) Publish() error {
 	}
 	now := time.Now().UnixMilli()
 	kept := slices.DeleteFunc(s.outputs[s.published:], func(o output) bool {
-		if o.origin != nil && o.entry != nil && o.entry.ID == o.origin.entry.ID {
+		if o.origin != nil && o.id == o.origin.entry.ID {
 			return false // an input moves only when it is removed from its queue
 		}
+		s.traceOutput(&o)
 		s.deliver(&o, now)
 		return true
 	})

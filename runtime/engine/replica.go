@@ -218,14 +218,23 @@ func overwrite(tx *store.Tx, owner string, state map[string]string, text string)
 	for key := range state {
 		tx.Change(store.StateChange{Owner: owner, Change: component.Change{Key: key, Removed: true}})
 	}
-	for line := range strings.Lines(text) {
-		change := store.StateChange{Owner: owner}
-		if _, err := fmt.Sscanf(line, "%q %q", &change.Key, &change.Value); err != nil {
-			return fmt.Errorf("the cluster state of %s is damaged: %w", owner, err)
-		}
-		tx.Change(change)
+	state, err := decodeState(owner, text)
+	for key, value := range state {
+		tx.Change(store.StateChange{Owner: owner, Change: component.Change{Key: key, Value: value}})
 	}
-	return nil
+	return err
+}
+
+func decodeState(owner, text string) (map[string]string, error) {
+	state := map[string]string{}
+	for line := range strings.Lines(text) {
+		var key, value string
+		if _, err := fmt.Sscanf(line, "%q %q", &key, &value); err != nil {
+			return state, fmt.Errorf("the cluster state of %s is damaged: %w", owner, err)
+		}
+		state[key] = value
+	}
+	return state, nil
 }
 
 func digest(text string) string {

@@ -16,6 +16,8 @@ const (
 // A reporter logs a component's faults, which may come thousands a second.
 type reporter struct {
 	log *slog.Logger
+	// board, if set, counts the faults that are left out, as it does the rest.
+	board *board
 
 	mu              sync.Mutex
 	since           time.Time
@@ -29,7 +31,9 @@ func (r *reporter) report(message string, args ...any) {
 		r.since, r.shown = now, 0
 	}
 	if r.shown == reportBurst {
-		r.unlogged++
+		if r.unlogged++; r.board != nil {
+			r.board.errors.Add(1)
+		}
 		return
 	}
 	if r.shown++; r.unlogged > 0 {

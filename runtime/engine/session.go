@@ -27,6 +27,8 @@ type claim struct {
 	faults uint32
 	// active is set while the claim is part of a session.
 	active bool
+	// traced is set once the FlowFile itself is among the delivered outputs.
+	traced bool
 }
 
 // A fate is what becomes of a claim when its session commits.
@@ -57,6 +59,7 @@ type output struct {
 	origin     *claim
 	generation uint32
 	penalized  bool
+	likeness
 }
 
 func (o *output) discarded() bool { return o.origin != nil && o.origin.generation != o.generation }
@@ -66,6 +69,7 @@ type session struct {
 	node *node
 	// now is when it began, in Unix milliseconds.
 	now     int64
+	began   time.Time
 	claims  []*claim
 	outputs []output
 	writers []*store.Writer
@@ -88,10 +92,13 @@ type session struct {
 	spare   []claim
 	entries []*store.Entry
 	tx      store.Tx
+	trace   trace
 }
 
 func (s *session) begin(n *node) {
-	s.node, s.now, s.outcome, s.yielded = n, time.Now().UnixMilli(), outcome{}, false
+	s.began = time.Now()
+	s.node, s.now, s.outcome, s.yielded = n, s.began.UnixMilli(), outcome{}, false
+	s.trace.begin(n)
 }
 
 // reset lets go of everything but the buffers and the outcome.
@@ -103,7 +110,7 @@ func (s *session) reset() {
 		s.node.stateMu.Unlock()
 	}
 	*s = session{
-		node: s.node, outcome: s.outcome, tx: s.tx,
+		node: s.node, outcome: s.outcome, tx: s.tx, trace: s.trace,
 		claims: emptied(s.claims), outputs: emptied(s.outputs), spare: emptied(s.spare), entries: s.entries,
 	}
 }
@@ -214,6 +221,7 @@ func (s *session) send(f *component.FlowFile, r *route) {
 	if o.origin, _ = s.origin(f); o.origin != nil {
 		o.generation = o.origin.generation
 	}
+	o.likeness = likenessOf(f, o.origin)
 	if len(r.connections) > 0 {
 		o.entry = store.NewEntry(f)
 		o.entry.Content = s.stored(f.Content)

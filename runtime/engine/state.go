@@ -8,7 +8,7 @@ import (
 	"millrace.dev/millrace/runtime/store"
 )
 
-const clusterOwner = "cluster/"
+const clusterOwner, localOwner = "cluster/", "local/"
 
 // sessionState is a component's committed state, seen through a session's changes.
 type sessionState struct {
@@ -25,7 +25,7 @@ func (s *session) State(scope component.Scope) component.State {
 		s.refreshShared()
 		return sessionState{s, clusterOwner + s.node.ID}
 	}
-	return sessionState{s, "local/" + s.node.ID}
+	return sessionState{s, localOwner + s.node.ID}
 }
 
 // dropChanges forgets the changes after the first n.

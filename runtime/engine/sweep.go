@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"millrace.dev/millrace/runtime/provenance"
 	"millrace.dev/millrace/runtime/store"
 )
 
@@ -55,15 +56,15 @@ func (c *connection) dropExpired(entries []*store.Entry, now int64) []*store.Ent
 	if c.Expiration == 0 {
 		return entries
 	}
-	var tx store.Tx
+	var dropped []*store.Entry
 	kept := slices.DeleteFunc(entries, func(e *store.Entry) bool {
 		expired := c.expired(e, now)
 		if expired {
-			tx.Remove(e)
+			dropped = append(dropped, e)
 		}
 		return expired
 	})
-	if n := len(entries) - len(kept); n > 0 && c.to.engine.Store.Commit(&tx) == nil {
+	if n := len(dropped); n > 0 && c.to.engine.discard(c.ID, provenance.Expire, dropped) == nil {
 		c.to.Log.Warn("FlowFiles expired in a queue", "connection", c.Name, "flowFiles", n)
 	}
 	return kept

@@ -22,7 +22,15 @@ type Plan struct {
 	Ports []Port `json:"ports,omitempty"`
 	// SingleWorker says that a source would bring the same data to every worker,
 	// and that the spec does not say whether that is meant.
-	SingleWorker bool `json:"singleWorker,omitempty"`
+	SingleWorker bool       `json:"singleWorker,omitempty"`
+	Provenance   Provenance `json:"provenance,omitzero"`
+}
+
+// Provenance bounds what each worker remembers of its FlowFiles. Zero is the default.
+type Provenance struct {
+	Disabled bool          `json:"disabled,omitempty"`
+	MaxSize  int64         `json:"maxSize,omitempty"`
+	MaxAge   time.Duration `json:"maxAge,omitempty"`
 }
 
 // A Component is what processors and services have in common.

@@ -1,9 +1,9 @@
 // Package provenance records what happened to each FlowFile, and finds it again.
 //
-// A commit encodes its events as one batch, in which each event's attributes are
-// a difference from the one before. Batches are appended to numbered files and
+// A commit encodes its events as one batch, which holds little more than the
+// attributes that it changed. Batches are appended to numbered files and
 // never synced, and the oldest file goes when the log is too large or too old.
-// There is no index: a search scans, newest first.
+// There is no index: a search scans.
 package provenance
 
 import (
@@ -44,6 +44,8 @@ type Event struct {
 	ID       uuid.UUID `json:"id"`
 	// Parents is set for a Fork, Join or Clone.
 	Parents []uuid.UUID `json:"parents,omitempty"`
+	// MoreParents counts those of a large Join that are not listed.
+	MoreParents int `json:"moreParents,omitempty"`
 	// Component is the id of the node, or for Expire and Purge of the connection. Name is what it was called then.
 	Component    string `json:"component"`
 	Name         string `json:"name"`
@@ -54,6 +56,8 @@ type Event struct {
 	Size           int64             `json:"size"`
 	Attributes     map[string]string `json:"attributes"`
 	ContentChanged bool              `json:"contentChanged,omitempty"`
+	// Incomplete says that attributes are missing, because the events that set them are no longer kept.
+	Incomplete bool `json:"incomplete,omitempty"`
 	// Changes are from the FlowFile as it came, or from its parent. They are sorted by key.
 	Changes []Change `json:"changes,omitempty"`
 }

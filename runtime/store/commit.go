@@ -130,6 +130,10 @@ func (s *Store) setState(change StateChange) {
 func (s *Store) refer(e *Entry, delta int) {
 	count, _ := e.holds()
 	e.queue.unsettled += int64(delta) * count
+	s.referToContent(e, delta)
+}
+
+func (s *Store) referToContent(e *Entry, delta int) {
 	if b := blobOf(e.Content); b != nil {
 		s.referTo(b, delta, e.Content.Size())
 	}

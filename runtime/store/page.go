@@ -99,15 +99,27 @@ func (q *Queue) advance() error {
 	return err
 }
 
-func (q *Queue) unpack(packed *Entry) ([]*Entry, error) {
+// read decodes a page, and needs no lock.
+func (q *Queue) read(packed *Entry) (entries []*Entry, err error) {
 	data, err := packed.Content.Bytes()
 	if err != nil {
 		return nil, err
 	}
-	tx := Tx{removed: []*Entry{packed}}
-	d := decoder{queue: func(string) *Queue { return q }, blob: q.store.storedBlob, add: func(e *Entry) { tx.Add(q, e) }}
+	d := decoder{queue: func(string) *Queue { return q }, blob: q.store.storedBlob, add: func(e *Entry) { entries = append(entries, e) }}
 	if err := d.run(data); err != nil {
 		return nil, err
+	}
+	return entries, nil
+}
+
+func (q *Queue) unpack(packed *Entry) ([]*Entry, error) {
+	entries, err := q.read(packed)
+	if err != nil {
+		return nil, err
+	}
+	tx := Tx{removed: []*Entry{packed}}
+	for _, e := range entries {
+		tx.Add(q, e)
 	}
 	if _, err := q.store.record(&tx); err != nil {
 		return nil, err

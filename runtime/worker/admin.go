@@ -10,15 +10,15 @@ import (
 	"millrace.dev/millrace/runtime/engine"
 )
 
-// An admin serves the worker's own port.
-type admin struct {
+// A port serves the worker's own port.
+type port struct {
 	// engine is nil until the flow has started.
 	engine atomic.Pointer[engine.Engine]
 	server http.Server
 }
 
-func serveAdmin(address string) (*admin, error) {
-	a := &admin{}
+func serveAdmin(address string) (*port, error) {
+	a := &port{}
 	if address == "" {
 		return a, nil
 	}
@@ -34,10 +34,10 @@ func serveAdmin(address string) (*admin, error) {
 	return a, nil
 }
 
-func (a *admin) serveReady(w http.ResponseWriter, _ *http.Request) {
+func (a *port) serveReady(w http.ResponseWriter, _ *http.Request) {
 	if e := a.engine.Load(); e == nil || !e.Ready() {
 		http.Error(w, "the flow is not accepting data", http.StatusServiceUnavailable)
 	}
 }
 
-func (a *admin) close() { _ = a.server.Close() }
+func (a *port) close() { _ = a.server.Close() }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"time"
 
+	"millrace.dev/millrace/runtime/admin"
 	"millrace.dev/millrace/runtime/cluster"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/engine"
@@ -33,6 +34,8 @@ type Options struct {
 	// serve the other workers and the operator.
 	Cluster     *cluster.Config
 	PeerAddress string
+	// Started, if set, is called once the flow is running.
+	Started func(admin.Worker)
 }
 
 // Run runs a flow until ctx ends or it cannot go on. It sets the process's time
@@ -45,11 +48,11 @@ func Run(ctx context.Context, plan *flow.Plan, options Options) (err error) {
 		}
 	}
 	// Probes are answered from the first, so that a long recovery is not taken for a hang.
-	admin, err := serveAdmin(options.AdminAddress)
+	probes, err := serveAdmin(options.AdminAddress)
 	if err != nil {
 		return err
 	}
-	defer admin.close()
+	defer probes.close()
 
 	dir, err := store.OpenDir(options.DataDir)
 	if err != nil {
@@ -65,6 +68,11 @@ func Run(ctx context.Context, plan *flow.Plan, options Options) (err error) {
 		}
 	}()
 	settings := engine.Options{Registry: options.Registry, Store: s, Dir: options.DataDir, Log: options.Log}
+	closeLog, err := openProvenance(plan, &settings)
+	if err != nil {
+		return err
+	}
+	defer closeLog()
 	peers, err := prepareCluster(plan, options, &settings)
 	if err != nil {
 		return err
@@ -74,12 +82,16 @@ func Run(ctx context.Context, plan *flow.Plan, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	defer offer(ctx, e.Admin(), options)()
 
 	if err = e.Start(ctx); err == nil {
 		err = peers.join(e)
 	}
 	if err == nil {
-		admin.engine.Store(e)
+		probes.engine.Store(e)
+		if options.Started != nil {
+			options.Started(e.Admin())
+		}
 		options.Log.Info("The flow is running", "flow", plan.Name)
 		unmapStartupPages()
 		err = run(ctx, e, options.UntilIdle)

@@ -102,7 +102,7 @@ func (p *mergeContent) merge(s component.Session, b *bin.Bin) error {
 func newResult(b *bin.Bin, inherited []attribute) *component.FlowFile {
 	merged := b.Files[0].Child()
 	// With no one input as its origin, a retry of one cannot discard the data of the rest.
-	merged.Attributes, merged.Origin = component.Attributes{}, nil
+	merged.Attributes, merged.Origin = component.Attributes{}, component.ParentsOf(b.Files)
 	merged.Set("path", "./")
 	for _, a := range inherited {
 		merged.Set(a.key, a.value)
