@@ -267,10 +267,10 @@ func TestHeldFlowFilesSurviveARollbackAndARestart(t *testing.T) {
 func TestSensitiveValuesStayOutOfLogsAndAttributes(t *testing.T) {
 	simulate(t, func(r *rig) {
 		n := r.between(transformer(func(ctx, session, *flowFile) error {
-			err := errors.New("cannot log in with hunter2!")
+			err := errors.New("cannot log in with hunter22")
 			return &component.Failure{Err: err, Attributes: map[string]string{"why": err.Error()}}
 		}))
-		n.Properties["Password"] = component.Value{Text: "hunter2!", Sensitive: true}
+		n.Properties["Password"] = component.Value{Text: "hunter22", Sensitive: true}
 		r.start(slices.Repeat([]string{"a"}, 100)...)
 		failed, _ := r.take("failed")
 		why, _ := failed[0].Attribute("why")

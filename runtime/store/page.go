@@ -76,8 +76,9 @@ func inlined(e *Entry) (*Entry, bool) {
 // advance brings a page's worth of the backlog to the front. A page that cannot
 // be read goes to the back, so that it holds nothing else up.
 func (q *Queue) advance() error {
-	entries, n := q.backlog[:1], 1
+	var entries []*Entry
 	var err error
+	n := 1
 	if first := q.backlog[0]; first.page != nil {
 		if entries, err = q.unpack(first); err != nil {
 			q.backlog, q.loose, first.page.unreadable = append(q.backlog, first), 0, true
