@@ -64,7 +64,8 @@ type Session interface {
 	WakeAt(t time.Time)
 	// Continue says that this run of a source is unfinished. If the session
 	// commits, the next trigger comes as soon as there is room downstream,
-	// without waiting for the schedule.
+	// without waiting for the schedule. A run until idle does not take a source
+	// that says so for dry, even if it brought nothing.
 	Continue()
 	// Available reports whether no queue of a relationship is full.
 	Available(relationship string) bool

@@ -150,7 +150,7 @@ func (t *task) fire() {
 	if !outcome.progressed && (t.isSource() || !outcome.setAside && t.inputDue() == 0) {
 		t.next = max(t.next, now.Add(t.rest).UnixMilli())
 	}
-	if t.hurried() && t.isSource() && (!outcome.moved || t.repeats && t.wakeAt.Load() == 0) {
+	if t.hurried() && t.isSource() && (!outcome.moved && !outcome.unfinished || t.repeats && t.wakeAt.Load() == 0) {
 		t.next = 0
 		t.restUntil.Store(0)
 		t.dryAt.Store(moves + 1)

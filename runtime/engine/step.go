@@ -32,7 +32,7 @@ func (s *Stepper) Settle() error {
 	for {
 		outcome := t.trigger(t.work)
 		at := t.wakeAt.Load()
-		again := outcome.progressed || outcome.setAside || at != 0 && at <= time.Now().UnixMilli()
+		again := outcome.progressed || outcome.setAside || outcome.unfinished || at != 0 && at <= time.Now().UnixMilli()
 		if !again || t.isSource() && t.repeats && at == 0 {
 			return s.err()
 		}
