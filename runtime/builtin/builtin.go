@@ -16,6 +16,7 @@ import (
 	"millrace.dev/millrace/runtime/processors/hadoop"
 	"millrace.dev/millrace/runtime/processors/jolttransform"
 	"millrace.dev/millrace/runtime/processors/json"
+	"millrace.dev/millrace/runtime/processors/kafka"
 	"millrace.dev/millrace/runtime/processors/logging"
 	"millrace.dev/millrace/runtime/processors/merge"
 	"millrace.dev/millrace/runtime/processors/query"
@@ -34,6 +35,8 @@ import (
 	"millrace.dev/millrace/runtime/services/freeform"
 	jsonrecords "millrace.dev/millrace/runtime/services/json"
 	"millrace.dev/millrace/runtime/services/lookup"
+	kafkacluster "millrace.dev/millrace/runtime/services/kafka"
+	"millrace.dev/millrace/runtime/services/kerberos"
 	"millrace.dev/millrace/runtime/services/logs"
 	"millrace.dev/millrace/runtime/services/parquet"
 	"millrace.dev/millrace/runtime/services/registry"
@@ -64,6 +67,16 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		s3.Put,
 		s3.Delete,
 		aws.CredentialsService,
+		kafka.Consume,
+		kafka.Consume26,
+		kafka.ConsumeRecord26,
+		kafka.Publish,
+		kafka.Publish26,
+		kafka.PublishRecord26,
+		kafkacluster.ConnectionService,
+		kerberos.PasswordUserService,
+		kerberos.KeytabUserService,
+		kerberos.KeytabCredentialsService,
 		tail.File,
 		sftp.List,
 		sftp.Fetch,
