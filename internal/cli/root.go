@@ -25,6 +25,7 @@ var commands = []func(*component.Registry) *cobra.Command{
 	validateCommand,
 	relayCommand,
 	runCommand,
+	testCommand,
 	tryCommand,
 	versionCommand,
 	workerCommand,

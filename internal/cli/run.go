@@ -38,10 +38,8 @@ func runCommand(registry *component.Registry) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for name, data := range compiled.Files {
-				if err := os.WriteFile(filepath.Join(filesDir, name), data, 0o600); err != nil {
-					return err
-				}
+			if err := compiled.WriteFiles(filesDir); err != nil {
+				return err
 			}
 			if options.DataDir == "" {
 				options.DataDir = filepath.Join(".millrace", url.QueryEscape(compiled.Plan.Name))

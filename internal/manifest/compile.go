@@ -2,6 +2,8 @@ package manifest
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +19,16 @@ type Compiled struct {
 	Plan *flow.Plan
 	// Files holds what belongs in [Options.FilesDir], by file name.
 	Files map[string][]byte
+}
+
+// WriteFiles puts Files in dir, for a flow that runs on this host.
+func (c *Compiled) WriteFiles(dir string) error {
+	for name, data := range c.Files {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Compile compiles the flow. Of the namespace's ControllerServices, only those

@@ -32,6 +32,8 @@ type decoder struct {
 	file     string
 	problems component.Problems
 	aliased  int
+	// asTyped takes a number or a boolean for a string, in a file that kubectl never reads.
+	asTyped bool
 }
 
 func (d *decoder) report(severity component.Severity, code component.Code, n *yaml.Node, format string, args ...any) {
@@ -55,6 +57,10 @@ func (d *decoder) bounded(n *yaml.Node, depth int) bool {
 		return depth < maxAliasDepth && d.bounded(n.Alias, depth+1)
 	}
 	return d.aliased <= maxAliased && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !d.bounded(child, depth) })
+}
+
+func (d *decoder) tooManyAliases(n *yaml.Node) {
+	d.malformed(n, "aliases expand to more than %d values, or nest more than %d deep; write them out", maxAliased, maxAliasDepth)
 }
 
 func target(n *yaml.Node) *yaml.Node {
@@ -99,6 +105,8 @@ func (d *decoder) expect(n *yaml.Node, path, want string) bool {
 	got := shape(n)
 	switch {
 	case got == want:
+	case want == aString && (got == aNumber || got == aBoolean) && d.asTyped:
+		return true
 	case want == aString && (got == aNumber || got == aBoolean):
 		d.malformed(n, "%s is read as %s, and has to be a string; quote it", path, got)
 	case want == aString && n.Style&yaml.FlowStyle != 0:
@@ -115,6 +123,10 @@ func (d *decoder) expect(n *yaml.Node, path, want string) bool {
 func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string) bool {
 	if n = target(n); shape(n) == nothing {
 		return false
+	}
+	if raw, ok := v.Addr().Interface().(*yaml.Node); ok {
+		*raw = *n
+		return true
 	}
 	if custom, ok := v.Addr().Interface().(json.Unmarshaler); ok {
 		d.decodeCustom(n, custom, path)
@@ -172,6 +184,9 @@ func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, path string) {
 	if !d.expect(n, path, aMap) {
 		return
 	}
+	if located, ok := v.Addr().Interface().(interface{ locate(line int) }); ok {
+		located.locate(n.Line)
+	}
 	fields, lines := jsonFields(v.Type()), map[string]*yaml.Node{}
 	for _, e := range d.entries(n, path) {
 		name := e.key.Value
@@ -208,12 +223,14 @@ func (d *decoder) decodeMap(n *yaml.Node, v reflect.Value, path string) {
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, e := range d.entries(n, path) {
 		name := join(path, e.key.Value)
-		if !keepsItsText(e.key) {
+		if !d.asTyped && !keepsItsText(e.key) {
 			d.malformed(e.key, "the key %s is read as %s, which changes it; quote it", name, shape(e.key))
 		}
 		value := reflect.New(v.Type().Elem()).Elem()
 		if d.decode(e.value, value, name) {
 			v.SetMapIndex(reflect.ValueOf(e.key.Value).Convert(v.Type().Key()), value)
+		} else if d.asTyped {
+			d.malformed(e.key, `%s has no value; give it one, and quote one that is empty or starts with #`, name)
 		} else if value.Kind() == reflect.String {
 			d.report(component.Warning, component.Invalid, e.key,
 				`%s has no value, so it is left out; write "" for an empty one, and quote one that starts with #`, name)
@@ -288,7 +305,7 @@ func jsonFields(t reflect.Type) map[string][]int {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name != "" {
 			fields[name] = field.Index
-		} else if field.Anonymous {
+		} else if field.Anonymous && field.Type != reflect.TypeFor[Located]() {
 			for name, index := range jsonFields(field.Type) {
 				fields[name] = slices.Concat(field.Index, index)
 			}

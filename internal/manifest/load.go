@@ -109,7 +109,7 @@ func (s *Set) loadFile(path string, stdin io.Reader, named bool) {
 	nodes, err := documents(text)
 	for _, n := range nodes {
 		if !d.bounded(n, 0) {
-			d.malformed(n, "aliases expand to more than %d values, or nest more than %d deep; write them out", maxAliased, maxAliasDepth)
+			d.tooManyAliases(n)
 			break
 		}
 		s.loadDocument(d, n, named)

@@ -104,6 +104,9 @@ func (e *Engine) copyMasked(w io.Writer, r io.Reader) error {
 	}
 }
 
+// Masker returns a function that hides a plan's sensitive values in text.
+func Masker(plan *flow.Plan) func(string) string { return secretsOf(plan).replacer().Replace }
+
 // masked returns err with no sensitive value in it.
 func (e *Engine) masked(err error) error {
 	if err == nil {

@@ -1,5 +1,5 @@
 // Package trial runs one processor by itself on the real engine and store, for
-// `millrace try` and for components' tests.
+// `millrace try` and for components' tests, or a whole plan for `millrace test`.
 package trial
 
 import (
@@ -77,18 +77,31 @@ func Start(ctx context.Context, registry *component.Registry, subject Subject, f
 	if problems.HasErrors() {
 		return nil, &InvalidError{problems}
 	}
-	dir, err := os.MkdirTemp("", "millrace-try-")
+	t, err := newTrial(registry, plan, log)
 	if err != nil {
 		return nil, err
 	}
-	t := &Trial{Warnings: problems, plan: plan, options: engine.Options{Registry: registry, Dir: dir, Log: log}}
-	if err := t.open(ctx); err != nil {
+	t.Warnings = problems
+	if err := t.start(ctx); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
 }
 
-func (t *Trial) open(ctx context.Context) error {
+func newTrial(registry *component.Registry, plan *flow.Plan, log *slog.Logger) (*Trial, error) {
+	dir, err := os.MkdirTemp("", "millrace-try-")
+	return &Trial{plan: plan, options: engine.Options{Registry: registry, Dir: dir, Log: log}}, err
+}
+
+func (t *Trial) start(ctx context.Context) error {
+	if err := t.open(); err != nil {
+		return err
+	}
+	t.stepper = t.engine.Stepper(subjectID)
+	return t.engine.Start(ctx)
+}
+
+func (t *Trial) open() error {
 	fs, err := store.OpenDir(t.options.Dir)
 	if err != nil {
 		return err
@@ -96,11 +109,8 @@ func (t *Trial) open(ctx context.Context) error {
 	if t.options.Store, err = store.Open(fs, t.options.Log); err != nil {
 		return err
 	}
-	if t.engine, err = engine.New(t.plan, t.options); err != nil {
-		return err
-	}
-	t.stepper = t.engine.Stepper(subjectID)
-	return t.engine.Start(ctx)
+	t.engine, err = engine.New(t.plan, t.options)
+	return err
 }
 
 func (t *Trial) shut() (err error) {
@@ -124,11 +134,13 @@ func (t *Trial) Restart(ctx context.Context) error {
 	if err := t.shut(); err != nil {
 		return err
 	}
-	return t.open(ctx)
+	return t.start(ctx)
 }
 
 // Enqueue puts FlowFiles in the processor's queue.
-func (t *Trial) Enqueue(files ...File) error {
+func (t *Trial) Enqueue(files ...File) error { return t.enqueue(inputID, files) }
+
+func (t *Trial) enqueue(connection string, files []File) error {
 	s := t.options.Store
 	var tx store.Tx
 	for _, file := range files {
@@ -142,7 +154,7 @@ func (t *Trial) Enqueue(files ...File) error {
 		for _, key := range slices.Sorted(maps.Keys(file.Attributes)) {
 			f.Set(key, file.Attributes[key])
 		}
-		tx.Add(s.Queue(inputID), &store.Entry{FlowFile: *f})
+		tx.Add(s.Queue(connection), &store.Entry{FlowFile: *f})
 	}
 	return s.Commit(&tx)
 }
@@ -160,24 +172,35 @@ func (t *Trial) Pending() int { return int(t.options.Store.Queue(inputID).Len())
 // Collect takes what has reached each relationship.
 func (t *Trial) Collect() (Outputs, error) {
 	outputs := Outputs{}
-	var tx store.Tx
 	for _, c := range t.plan.Connections {
 		if c.From != subjectID {
 			continue
 		}
-		entries, err := t.options.Store.Queue(c.ID).Take(nil, math.MaxInt, store.Never)
+		files, err := t.take(c.ID)
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range entries {
-			content, err := e.Content.Bytes()
-			if err != nil {
-				return nil, err
-			}
-			name := c.Relationships[0]
-			outputs[name] = append(outputs[name], File{maps.Collect(e.All()), string(content)})
-			tx.Remove(e)
+		if len(files) > 0 {
+			outputs[c.Relationships[0]] = files
 		}
 	}
-	return outputs, t.options.Store.Commit(&tx)
+	return outputs, nil
+}
+
+// take empties a connection's queue.
+func (t *Trial) take(connection string) (files []File, err error) {
+	entries, err := t.options.Store.Queue(connection).Take(nil, math.MaxInt, store.Never)
+	if err != nil {
+		return nil, err
+	}
+	var tx store.Tx
+	for _, e := range entries {
+		content, err := e.Content.Bytes()
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, File{maps.Collect(e.All()), string(content)})
+		tx.Remove(e)
+	}
+	return files, t.options.Store.Commit(&tx)
 }
