@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -27,6 +28,10 @@ public class Main {
     for (var key : new String[] {"namenode.http-address", "datanode.address", "datanode.http.address", "datanode.ipc.address"}) {
       conf.set("dfs." + key, "127.0.0.1:0");
     }
+    for (var i = 2; i < args.length; i += 2) {
+      conf.set(args[i], args[i + 1]);
+    }
+    org.apache.hadoop.security.UserGroupInformation.setConfiguration(conf);
     if (!Files.exists(Path.of(args[1], "dfs"))) {
       NameNode.format(conf);
     }
@@ -42,8 +47,9 @@ public class Main {
 }
 `
 
-// HDFS starts a cluster of one node, and returns its address.
-func HDFS(t testing.TB) (string, *Process) {
+// HDFS starts a cluster of one node, and returns its address. Its further settings
+// are given as a name and then a value.
+func HDFS(t testing.TB, settings ...string) (string, *Process) {
 	t.Helper()
 	var items string
 	for _, artifact := range [][]any{
@@ -66,7 +72,10 @@ func HDFS(t testing.TB) (string, *Process) {
 		t.Fatal(err)
 	}
 	return address, Start(t, func() *exec.Cmd {
-		return exec.Command("java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.io.tmpdir="+dir,
-			"--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", filepath.Join(jars, "*"), main, address, dir)
+		cmd := exec.Command("java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.io.tmpdir="+dir,
+			"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Djava.security.krb5.conf="+cmp.Or(os.Getenv("KRB5_CONFIG"), os.DevNull),
+			"-cp", filepath.Join(jars, "*"), main, address, dir)
+		cmd.Args = append(cmd.Args, settings...)
+		return cmd
 	}, func() error { return os.Remove(filepath.Join(dir, "ready")) })
 }

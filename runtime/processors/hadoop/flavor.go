@@ -50,13 +50,9 @@ const (
 
 // define completes a definition with what the family shares. path is its property that names files.
 func (k flavor) define(verb, path string, d component.Definition) *component.Definition {
-	const unused = "Unused: stores are reached with the pod's workload identity, or the keys in the configuration files."
 	const resources = "Hadoop's configuration files, such as core-site.xml, separated by commas. #{CDPEnvironment} names the environment's."
-	user := component.Property{Name: "Kerberos Principal", Expressions: component.Environment, Description: unused}
-	password := component.Property{Name: "Kerberos Password", Sensitive: true, Description: unused}
 	own := []component.Property{{Name: hdfsResources, Expressions: component.Environment, Resource: component.File | component.Many, Description: resources}}
 	if k == cdp {
-		user.Aliases, password.Aliases = []string{"CDP Username"}, []string{"CDP Password"}
 		own[0].Name = cdpResources
 		own = append(own, component.Property{
 			Name: cdpLocation, Aliases: []string{"cdp-storage-location"}, Expressions: component.Environment,
@@ -64,32 +60,12 @@ func (k flavor) define(verb, path string, d component.Definition) *component.Def
 		})
 		d.Dynamic = &component.Property{Name: "A Hadoop setting", Expressions: component.Environment, Description: "A value that wins over the configuration files."}
 	}
-	credentials := []component.Property{
-		user, password,
-		{Name: "Kerberos Keytab", Expressions: component.Environment, Description: unused},
-		{Name: "Kerberos User Service", Aliases: []string{"kerberos-user-service"}, Description: unused},
-		{Name: "Kerberos Credentials Service", Aliases: []string{"kerberos-credentials-service"}, Description: unused},
-	}
-	for i := range credentials {
-		credentials[i].Unused = true
-	}
 	d.Type = "org.apache.nifi.processors.hadoop." + verb + string(k)
-	d.Properties = slices.Concat(own, d.Properties, credentials)
+	d.Properties = slices.Concat(own, d.Properties, k.credentials())
 	d.Ignored = append(d.Ignored, "Kerberos Relogin Period", "Additional Classpath Resources", "IO Buffer Size")
 	d.Migrate = func(_ string, p component.Properties) { aws.DropBlank(p, own[0].Name) }
 	d.Check = func(c *component.Config) {
-		for _, p := range credentials {
-			if c.Has(p.Name) {
-				shown := ""
-				if strings.HasPrefix(strings.Join(p.Aliases, ""), "CDP") {
-					shown = "(" + p.Aliases[0] + ") "
-				}
-				c.Warn(p.Name, "%sgoes unused: Millrace speaks neither IDBroker nor Kerberos to a store; give the pod a workload identity", shown)
-			}
-		}
-		if k == hdfs && !c.Has(hdfsResources) && c.Known(path) && objectstore.ParseLocation(c.Text(path)).Scheme == "" {
-			c.Warn(path, "is on the worker's own disk, since there is no core-site.xml; set %s, or give a URI", hdfsResources)
-		}
+		k.checkCredentials(c)
 		for _, name := range []string{path, own[len(own)-1].Name} {
 			literal, _, _ := strings.Cut(c.Text(name), "${")
 			if at := objectstore.ParseLocation(literal); objectstore.CheckScheme(at) != nil {
@@ -108,7 +84,7 @@ type client struct {
 }
 
 func (k flavor) newClient(c *component.Config) (client, error) {
-	cl := client{Stores: &objectstore.Stores{Log: c.Log}, prefixes: []string{"hdfs."}}
+	cl := client{Stores: &objectstore.Stores{Log: c.Log, Kerberos: k.kerberosUser(c)}, prefixes: []string{"hdfs."}}
 	var files []string
 	var location string
 	if k == hdfs {

@@ -20,6 +20,7 @@ import (
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/services/kerberos"
 	"millrace.dev/millrace/runtime/stall"
 )
 
@@ -29,6 +30,9 @@ type cluster struct {
 	replication int
 	blockSize   int64
 	log         *slog.Logger
+	// secure says that the cluster asks for Kerberos, and user is who logs in then.
+	secure bool
+	user   kerberos.User
 
 	mu     sync.Mutex
 	client *hdfs.Client
@@ -44,9 +48,7 @@ func openHDFS(site Site, at Location, log *slog.Logger) (Store, error) {
 		conf[name] = site.Get(name)
 	}
 	c := &cluster{options: hdfs.ClientOptionsFromConf(conf), log: log}
-	if c.options.KerberosClient != nil {
-		return nil, errors.New("the cluster asks for Kerberos, which Millrace does not speak to HDFS")
-	}
+	c.secure, c.options.KerberosClient = c.options.KerberosClient != nil, nil
 	if c.options.Addresses = conf.NamenodesForNameservice(at.Authority); len(c.options.Addresses) == 0 {
 		c.options.Addresses = []string{at.Authority}
 		if _, _, err := net.SplitHostPort(at.Authority); err != nil {
@@ -73,7 +75,7 @@ type remoteError interface {
 func (c *cluster) with(operation func(*hdfs.Client) error) (err error) {
 	c.mu.Lock()
 	if c.client == nil {
-		c.client, err = hdfs.NewClient(c.options)
+		err = c.connect()
 	}
 	client := c.client
 	c.mu.Unlock()
@@ -90,8 +92,7 @@ func (c *cluster) with(operation func(*hdfs.Client) error) (err error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.client == client {
-			c.client = nil
-			client.Close()
+			_ = c.disconnect() // The error that matters is the first.
 		}
 	}
 	return err
@@ -100,10 +101,34 @@ func (c *cluster) with(operation func(*hdfs.Client) error) (err error) {
 func (c *cluster) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.client == nil {
-		return nil
+	return c.disconnect()
+}
+
+func (c *cluster) connect() (err error) {
+	if c.secure {
+		if c.user == nil {
+			return errors.New("the cluster asks for Kerberos; set Kerberos User Service")
+		}
+		if c.options.KerberosClient, err = c.user.Login(); err != nil {
+			return err
+		}
+		c.options.User = "" // the principal decides
 	}
-	return c.client.Close()
+	if c.client, err = hdfs.NewClient(c.options); err != nil {
+		return errors.Join(err, c.disconnect())
+	}
+	return nil
+}
+
+func (c *cluster) disconnect() (err error) {
+	if c.client != nil {
+		err = c.client.Close()
+	}
+	if c.options.KerberosClient != nil {
+		c.options.KerberosClient.Destroy()
+	}
+	c.client, c.options.KerberosClient = nil, nil
+	return err
 }
 
 func hdfsFile(path string, status fs.FileInfo) File {

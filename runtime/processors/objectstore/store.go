@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/services/kerberos"
 )
 
 // A File is an object, a file or a directory.
@@ -146,6 +147,8 @@ type Stores struct {
 	// Base is where paths without a scheme lie.
 	Base Location
 	Log  *slog.Logger
+	// Kerberos, if not nil, logs in to an HDFS cluster that asks for it.
+	Kerberos kerberos.User
 
 	mu   sync.Mutex
 	open map[Location]Store
@@ -177,6 +180,9 @@ func (s *Stores) Resolve(text string) (Store, Location, error) {
 	if err != nil {
 		// The site is at fault and not the request, so err's own kind is hidden.
 		return nil, at, fmt.Errorf("opening %s: %s", at.At(""), err.Error())
+	}
+	if hdfs, ok := store.(*cluster); ok {
+		hdfs.user = s.Kerberos
 	}
 	if s.open == nil || len(s.open) == maxStores {
 		s.open = map[Location]Store{}
