@@ -42,6 +42,8 @@ func with(base settings, more ...settings) settings {
 type broker struct {
 	t       testing.TB
 	address string
+	// services are added to each harness.
+	services []componenttest.Option
 }
 
 // fake starts a cluster whose topic "one" has one partition, and "four" four.
@@ -51,7 +53,7 @@ func fake(t testing.TB, options ...kfake.Opt) (broker, *kfake.Cluster) {
 		t.Fatal(err)
 	}
 	t.Cleanup(cluster.Close)
-	return broker{t, cluster.ListenAddrs()[0]}, cluster
+	return broker{t: t, address: cluster.ListenAddrs()[0]}, cluster
 }
 
 // harness runs a processor against b. NiFi 2's types get a service with these client properties.
@@ -66,6 +68,7 @@ func (b broker) harness(d *component.Definition, properties settings, client ...
 			"Schema Text":            `{"type":"record","name":"r","fields":[{"name":"n","type":"int"}]}`,
 		}),
 	}
+	options = append(options, b.services...)
 	if d.Property(connectionService) == nil {
 		return componenttest.New(b.t, d, with(connection, properties), options...)
 	}
@@ -153,7 +156,7 @@ func TestLogins(t *testing.T) {
 	}
 }
 
-func expectLog(t *testing.T, h *componenttest.Harness, want string) {
+func expectLog(t testing.TB, h *componenttest.Harness, want string) {
 	t.Helper()
 	if !strings.Contains(h.Log(), want) {
 		t.Errorf("the log lacks %q:\n%s", want, h.Log())

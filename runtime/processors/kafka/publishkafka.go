@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"slices"
+	"strings"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/record"
@@ -25,7 +26,13 @@ func (k form) publish() *component.Definition {
 			{Name: "success", Description: "FlowFiles all of whose messages the broker has confirmed."},
 			{Name: "failure", Description: "FlowFiles that cannot be made into messages, or whose messages the broker refuses."},
 		},
-		Attributes:   map[string]string{"msg.count": "The number of messages sent."},
+		Attributes: map[string]string{"msg.count": "The number of messages sent."},
+		Migrate: func(writtenAs string, p component.Properties) {
+			// That client had no transactions.
+			if _, set := p["Transactions Enabled"]; !set && strings.HasSuffix(writtenAs, "_0_10") {
+				p.Set("Transactions Enabled", "false")
+			}
+		},
 		Check:        k.checkPublish,
 		NewProcessor: k.newPublisher,
 	})
