@@ -219,5 +219,5 @@ func (c *connection) sendBatch(o *outbox, refusal error) (sent bool, err error) 
 	if len(entries) == 0 {
 		return false, err
 	}
-	return true, errors.Join(err, e.ship(e.working, o.worker, Transfer{Connection: c.ID, Draining: e.draining.Load()}, o.queue, entries))
+	return true, errors.Join(err, e.ship(e.working, o.worker, Transfer{Connection: c.ID, Draining: e.draining.Load()}, entries))
 }

@@ -139,6 +139,10 @@ func (s *session) release(c *claim, now int64) {
 		}
 		return
 	}
+	if c.fate == untouched || c.fate == requeued && !c.file.Penalized && !c.changed() {
+		s.tx.Return(c.entry)
+		return
+	}
 	again := c.entry.InPlace()
 	switch {
 	case c.fate == retried:

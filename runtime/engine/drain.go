@@ -75,7 +75,7 @@ func (e *Engine) HandOff() {
 	e.evacuate(func(q *store.Queue, entries []*store.Entry) error {
 		self, workers := e.place()
 		t := Transfer{Connection: connectionOf(q.ID()), Draining: true, HandOff: true}
-		return e.ship(e.present, self%max(workers, 1), t, q, entries)
+		return e.ship(e.present, self%max(workers, 1), t, entries)
 	})
 }
 

@@ -20,8 +20,13 @@ var ticker = processor(func(_ ctx, s session) error {
 
 func (r *rig) wantOut(want ...string) {
 	r.Helper()
-	if _, got := r.take("out"); !slices.Equal(got, want) {
-		r.Errorf("out = %q, want %q\n%s", got, want, r.logged())
+	r.wantIn("out", want...)
+}
+
+func (r *rig) wantIn(queue string, want ...string) {
+	r.Helper()
+	if _, got := r.take(queue); !slices.Equal(got, want) {
+		r.Errorf("%s = %q, want %q\n%s", queue, got, want, r.logged())
 	}
 }
 

@@ -29,9 +29,9 @@ func takeBatch(q *store.Queue, now int64) (entries []*store.Entry, err error) {
 	return entries, err
 }
 
-// ship sends entries that were taken from q. They leave this store only once the
+// ship sends entries that were taken from a queue. They leave this store only once the
 // other worker has them on disk, so a crash in between repeats them.
-func (e *Engine) ship(ctx context.Context, worker int, t Transfer, q *store.Queue, entries []*store.Entry) error {
+func (e *Engine) ship(ctx context.Context, worker int, t Transfer, entries []*store.Entry) error {
 	faults := make([]uint32, len(entries))
 	for i, entry := range entries {
 		faults[i] = entry.ReadFaults()
@@ -44,8 +44,10 @@ func (e *Engine) ship(ctx context.Context, worker int, t Transfer, q *store.Queu
 			e.Log.Error("A FlowFile cannot be read, and stays on this worker until it restarts", "uuid", entry.ID, "error", err)
 			continue
 		}
-		if tx.Remove(entry); err != nil {
-			tx.Add(q, entry.InPlace())
+		if err != nil {
+			tx.Return(entry)
+		} else {
+			tx.Remove(entry)
 		}
 	}
 	return errors.Join(err, e.Store.Commit(&tx))

@@ -9,8 +9,8 @@ import (
 // A Tx is a set of changes that are committed together. The zero value is
 // empty, and so is one that has been committed.
 type Tx struct {
-	added, removed []*Entry
-	state          []StateChange
+	added, removed, returned []*Entry
+	state                    []StateChange
 }
 
 // A StateChange sets or removes one key of an owner's state.
@@ -30,6 +30,10 @@ func (tx *Tx) Add(q *Queue, e *Entry) {
 // entry must not be used, since it may be reused.
 func (tx *Tx) Remove(e *Entry) { tx.removed = append(tx.removed, e) }
 
+// Return puts a taken entry back in its place as it is, which costs no write.
+// The caller gives the entry up.
+func (tx *Tx) Return(e *Entry) { tx.returned = append(tx.returned, e) }
+
 // Rewrite replaces a taken entry with one for f, in the same place and still taken.
 func (tx *Tx) Rewrite(e *Entry, f *component.FlowFile) *Entry {
 	rewritten := e.InPlace()
@@ -47,7 +51,8 @@ func (s *Store) Commit(tx *Tx) error {
 	defer func() {
 		clear(tx.added)
 		clear(tx.removed)
-		*tx = Tx{added: tx.added[:0], removed: tx.removed[:0]}
+		clear(tx.returned)
+		*tx = Tx{added: tx.added[:0], removed: tx.removed[:0], returned: tx.returned[:0]}
 	}()
 	first, err := s.record(tx)
 	if err != nil {
@@ -56,16 +61,22 @@ func (s *Store) Commit(tx *Tx) error {
 	for _, e := range tx.removed {
 		e.recycle()
 	}
-	// Each queue is locked once for a run of entries, and most runs are long.
-	for rest := tx.added; len(rest) > 0; {
+	byQueue(tx.returned, (*Queue).putBack)
+	byQueue(tx.added, func(q *Queue, run []*Entry) { q.push(run, first) })
+	return nil
+}
+
+// byQueue passes on each run of entries that share a queue, so that it is locked
+// once for them all. Most runs are long.
+func byQueue(entries []*Entry, use func(*Queue, []*Entry)) {
+	for rest := entries; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].queue == rest[0].queue {
 			n++
 		}
-		rest[0].queue.push(rest[:n], first)
+		use(rest[0].queue, rest[:n])
 		rest = rest[n:]
 	}
-	return nil
 }
 
 // record enters tx in the ledger, and returns the first serial that it gave out.

@@ -20,6 +20,16 @@ func (l *line) insert(e *Entry) {
 	l.entries = slices.Insert(l.entries, i, e)
 }
 
+// insertAll is for entries that belong near the front, where each insert would move all the rest.
+func (l *line) insertAll(entries []*Entry) {
+	for _, e := range entries {
+		l.weight += int64(e.weight)
+	}
+	among, _ := slices.BinarySearchFunc(l.entries, slices.MaxFunc(entries, l.compare), l.compare)
+	l.entries = slices.Insert(l.entries, 0, entries...)
+	slices.SortFunc(l.entries[:len(entries)+among], l.compare)
+}
+
 // first returns nil if l is empty.
 func (l *line) first() *Entry {
 	if len(l.entries) == 0 {

@@ -137,6 +137,17 @@ func (q *Queue) push(entries []*Entry, first uint64) {
 	}
 }
 
+// putBack undoes the taking of entries.
+func (q *Queue) putBack(entries []*Entry) {
+	q.mu.Lock()
+	defer q.unlock()
+	for _, e := range entries {
+		q.bytes.Add(e.Content.Size())
+	}
+	q.count.Add(int64(len(entries)))
+	q.ready.insertAll(entries)
+}
+
 func (q *Queue) enter(e *Entry, behind bool) {
 	count, bytes := e.holds()
 	q.count.Add(count)
