@@ -87,6 +87,7 @@ func (s *Store) record(tx *Tx) (first uint64, err error) {
 		return 0, err
 	}
 	first = s.ledger.serial + 1
+	var grown int64
 	// Adding comes first, so that content which moves is never unreferenced.
 	for _, e := range tx.added {
 		s.ledger.serial++
@@ -95,14 +96,17 @@ func (s *Store) record(tx *Tx) (first uint64, err error) {
 		}
 		s.ledger.add(e)
 		s.refer(e, 1)
+		grown += int64(e.weight)
 	}
 	for _, e := range tx.removed {
 		s.ledger.remove(e)
 		s.refer(e, -1)
+		grown -= int64(e.weight)
 		if e.flushed = e.serial <= s.journaled; e.flushed {
 			s.pending.removed = append(s.pending.removed, e.serial)
 		}
 	}
+	s.live.Add(grown)
 	for _, change := range tx.state {
 		s.setState(change)
 		s.pending.state[[2]string{change.Owner, change.Key}] = change

@@ -63,7 +63,9 @@ func (s *Store) keepFlushing() {
 			case <-s.urgent:
 			case <-s.closing:
 			}
-			err = s.flush(s.journal.outgrown(s.limits.journal))
+			if err = s.flush(s.journal.outgrown(s.limits.journal)); err == nil && s.journalCrowds() {
+				err = s.flush(true)
+			}
 		case <-s.closing:
 			err = s.flushLast()
 		}
@@ -93,6 +95,7 @@ func (s *Store) flush(checkpoint bool) error {
 	if err := s.write(f, checkpoint); err != nil {
 		f.err = fmt.Errorf("write to the data directory: %w; nothing unsynced was acknowledged, and a restart recovers the rest", err)
 	}
+	s.space.outdate()
 	close(f.done)
 	if f.err == nil {
 		for _, b := range f.garbage {

@@ -40,7 +40,9 @@ type journal struct {
 	// records counts those written; size and checkpointSize are in bytes.
 	records              uint64
 	size, checkpointSize int64
-	encoder              encoder
+	// checkpointWeight is what was live at the checkpoint.
+	checkpointWeight int64
+	encoder          encoder
 }
 
 func checksum(data []byte) uint32 {
@@ -69,7 +71,7 @@ func (s *Store) checkpoint(f *flush) error {
 	if err != nil {
 		return err
 	}
-	j := &journal{file: file}
+	j := &journal{file: file, checkpointWeight: s.live.Load()}
 	_, _ = rand.Read(j.marker[:]) // it cannot fail
 	header := binary.LittleEndian.AppendUint32([]byte(magic), Version)
 	if _, err = file.Write(seal(append(header, j.marker[:]...))); err == nil {

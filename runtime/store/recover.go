@@ -115,6 +115,7 @@ func (s *Store) restore(entries []*Entry) {
 		e.serial = s.ledger.serial
 		s.ledger.add(e)
 		s.refer(e, 1)
+		s.live.Add(int64(e.weight))
 		e.queue.enter(e, e.page != nil || len(e.queue.backlog) > 0)
 	}
 }

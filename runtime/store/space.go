@@ -10,17 +10,26 @@ import (
 var ErrFull = errors.New("the data volume is full; it takes more once queues drain or the volume grows")
 
 // The reserve is a fifth of the volume, up to maxReserve. Sources stop when
-// they reach it. Half is for the processors that drain the queues, and the
-// other half for the journal, so that a full store can always empty itself.
+// they reach it, counting the room that a checkpoint needs as used. Half is for
+// the processors that drain the queues, and the other half for the journal, so
+// that a full store can always open, and empty itself.
 const (
 	maxReserve = 256 << 20
 	spaceAge   = 10 * time.Millisecond
+	// worthFreeing is the least that a full volume's journal is replaced for.
+	worthFreeing = 64 << 10
 )
 
 type space struct {
 	mu          sync.Mutex
 	measured    time.Time
 	free, total int64
+}
+
+func (s *space) outdate() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.measured = time.Time{}
 }
 
 // Space returns the bytes that are free on the volume, and its size.
@@ -50,7 +59,9 @@ func (s *Store) claimSpace(size int64, intake bool) error {
 	defer s.space.mu.Unlock()
 	free, total := s.measure()
 	reserve := min(total/5, maxReserve)
-	if !intake {
+	if intake {
+		reserve += s.live.Load()
+	} else {
 		reserve /= 2
 	}
 	if free-size < reserve {
@@ -58,4 +69,16 @@ func (s *Store) claimSpace(size int64, intake bool) error {
 	}
 	s.space.free -= size
 	return nil
+}
+
+// journalCrowds reports whether the volume is full, and a checkpoint would fit and
+// make room. With the sources paused, the journal might never be outgrown.
+func (s *Store) journalCrowds() bool {
+	j, live := s.journal, s.live.Load()
+	spent := j.size - j.checkpointSize + j.checkpointWeight - live
+	if spent < max(live/2, worthFreeing) || s.claimSpace(0, true) == nil {
+		return false
+	}
+	free, _ := s.Space()
+	return free > live+max(j.checkpointSize-j.checkpointWeight, 0)+worthFreeing
 }

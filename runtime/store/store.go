@@ -22,6 +22,8 @@ type Store struct {
 	space  space
 	// weight is what all the queues hold in memory.
 	weight atomic.Int64
+	// live is the weight of the ledger, which is about the most that a checkpoint takes.
+	live atomic.Int64
 
 	mu       sync.Mutex
 	ledger   ledger
