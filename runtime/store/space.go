@@ -4,6 +4,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // ErrFull means that the volume has no room beyond its reserve.
@@ -24,6 +26,7 @@ type space struct {
 	mu          sync.Mutex
 	measured    time.Time
 	free, total int64
+	warning     rate.Sometimes
 }
 
 func (s *space) outdate() {
@@ -50,8 +53,17 @@ func (s *Store) measure() (free, total int64) {
 	return s.space.free, s.space.total
 }
 
-// Full reports whether sources have to wait.
-func (s *Store) Full() bool { return s.claimSpace(0, true) != nil }
+// Full reports whether sources have to wait, and now and then logs that they do.
+func (s *Store) Full() bool {
+	err := s.claimSpace(0, true)
+	if err != nil {
+		s.space.warning.Do(func() {
+			free, total := s.Space()
+			s.log.Warn("Sources are paused", "error", err, "freeBytes", free, "totalBytes", total)
+		})
+	}
+	return err != nil
+}
 
 // claimSpace counts size bytes as used until the next measurement, if there is room.
 func (s *Store) claimSpace(size int64, intake bool) error {

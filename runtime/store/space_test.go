@@ -1,6 +1,8 @@
 package store_test
 
 import (
+	"log/slog"
+	"strings"
 	"testing"
 
 	"millrace.dev/millrace/runtime/store"
@@ -45,5 +47,17 @@ func TestASpentJournalDoesNotKeepAVolumeFull(t *testing.T) {
 		// The flusher has finished with that one once it has done another.
 		must(t, put(s, "other", "", nil))
 		must(t, s.Sync(t.Context()))
+	}
+}
+
+func TestAFullVolumeIsLoggedOnce(t *testing.T) {
+	fs := crashfs.New()
+	fs.Capacity = 8 << 20
+	var log strings.Builder
+	s, err := store.Open(fs, slog.New(slog.NewTextHandler(&log, nil)))
+	must(t, err)
+	defer s.Close()
+	if fill(t, s); !s.Full() || strings.Count(log.String(), "Sources are paused") != 1 {
+		t.Errorf("the log is\n%s", &log)
 	}
 }

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // ErrClosed is returned by a store that has been closed.
@@ -71,6 +74,7 @@ func Open(fs FS, log *slog.Logger, options ...Option) (*Store, error) {
 		blobs:   map[uint64]*blob{},
 		state:   map[string]map[string]string{},
 		pending: newFlush(),
+		space:   space{warning: rate.Sometimes{Interval: time.Minute}},
 		changed: make(chan struct{}, 1), urgent: make(chan struct{}, 1),
 		closing: make(chan struct{}), done: make(chan struct{}),
 	}
