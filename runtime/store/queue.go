@@ -11,6 +11,9 @@ import (
 // Never is the due time of a queue with nothing to give.
 const Never = math.MaxInt64
 
+// maxTake is the weight beyond which one Take reads no more of a backlog.
+const maxTake = 32 << 20
+
 // A Queue holds a connection's FlowFiles. Its front is in memory, in priority
 // order. Behind that, a deep queue has a backlog in order of arrival, most of
 // it in pages on disk. It is safe for concurrent use.
@@ -59,21 +62,22 @@ func (q *Queue) Prioritize(compare func(a, b *Entry) int) {
 	slices.SortFunc(q.ready.entries, q.ready.compare)
 }
 
-// Take appends up to limit entries that are due at now to taken. Each stays in
-// the store until a commit removes it. An error is a page that cannot be read.
+// Take appends up to limit entries that are due at now to taken, and fewer if they
+// are heavy. Each stays in the store until a commit removes it. An error is a page
+// that cannot be read.
 func (q *Queue) Take(taken []*Entry, limit int, now int64) ([]*Entry, error) {
 	q.mu.Lock()
 	defer q.unlock()
 	for e := q.delayed.first(); e != nil && e.Due <= now; e = q.delayed.first() {
 		q.ready.insert(q.delayed.pop())
 	}
-	start, err := len(taken), error(nil)
+	start, weight, err := len(taken), int64(0), error(nil)
 	for len(taken)-start < limit && err == nil {
 		if e := q.ready.first(); e != nil && e.Due > now {
 			q.delayed.insert(q.ready.pop())
 		} else if e != nil {
-			taken = append(taken, q.ready.pop())
-		} else if q.canAdvance() {
+			taken, weight = append(taken, q.ready.pop()), weight+int64(e.weight)
+		} else if weight < maxTake && q.canAdvance() {
 			err = q.advance()
 		} else {
 			break
