@@ -92,6 +92,8 @@ func (e *Engine) connect(planned flow.Connection, from, to *node) *connection {
 	}
 	c.outIndex, c.inIndex = len(from.out), len(to.in)
 	from.out, to.in = append(from.out, c), append(to.in, c)
-	to.HasInput = to.HasInput || from != to
+	if to.HasInput = to.HasInput || from != to; from == to {
+		to.loops = append(to.loops, c)
+	}
 	return c
 }

@@ -21,8 +21,8 @@ type connection struct {
 	entered, left     counter
 }
 
-// full reports back pressure. A loop back to the same node never exerts any, or
-// the node could not work it off.
+// full reports back pressure. A loop back to the same node never rests it, or the
+// node could not work it off; see [node.inputs].
 func (c *connection) full() bool {
 	return c.from != c.to && c.exceeds(c.waiting())
 }
@@ -58,7 +58,7 @@ func (c *connection) expired(e *store.Entry, now int64) bool {
 // drained tells the sender that there is more room.
 func (c *connection) drained() {
 	signal(c.from.room)
-	if c.from.blocked.Load() > 0 && !c.full() {
+	if c.from == c.to || c.from.blocked.Load() > 0 && !c.full() {
 		signal(c.from.wake)
 	}
 }

@@ -60,7 +60,7 @@ func (n *node) hasWork(now int64) bool {
 	if n.isSource() && !n.isSpent() && !n.engine.Store.Full() {
 		return true
 	}
-	return slices.ContainsFunc(n.in, func(c *connection) bool {
+	return slices.ContainsFunc(n.inputs(), func(c *connection) bool {
 		return c.queue.Any(func(e *store.Entry) bool { return e.Stuck == 0 || max(e.Due, now)-e.Stuck < stuckFor.Milliseconds() })
 	})
 }

@@ -20,7 +20,9 @@ type node struct {
 	plan    flow.Node
 	cron    flow.Cron
 	in, out []*connection
-	routes  map[string]*route
+	// loops are the connections that are in both.
+	loops  []*connection
+	routes map[string]*route
 	// failure is the route of that name, if there is one.
 	failure *route
 
@@ -113,10 +115,19 @@ func (n *node) backPressured() bool {
 	return slices.ContainsFunc(n.out, (*connection).full)
 }
 
+// inputs returns the connections to take from. While a loop is full, nothing new
+// is let in, so that back pressure reaches upstream.
+func (n *node) inputs() []*connection {
+	if slices.ContainsFunc(n.loops, func(c *connection) bool { return c.exceeds(c.waiting()) }) {
+		return n.loops
+	}
+	return n.in
+}
+
 // inputDue returns the earliest time at which there may be something to take.
 func (n *node) inputDue() int64 {
 	due := int64(store.Never)
-	for _, c := range n.in {
+	for _, c := range n.inputs() {
 		due = min(due, c.queue.Due())
 	}
 	return due

@@ -135,9 +135,10 @@ func (s *session) Get(limit int) []*component.FlowFile {
 // take claims up to limit FlowFiles into an empty buffer, dropping any that have expired.
 func (s *session) take(limit int, claims []claim) []claim {
 	n, now := s.node, time.Now().UnixMilli()
-	turn := int(n.turn.Add(1) % uint32(max(len(n.in), 1)))
-	for i := 0; i < len(n.in) && len(claims) < limit; i++ {
-		from := n.in[(turn+i)%len(n.in)]
+	in := n.inputs()
+	turn := int(n.turn.Add(1) % uint32(max(len(in), 1)))
+	for i := 0; i < len(in) && len(claims) < limit; i++ {
+		from := in[(turn+i)%len(in)]
 		if from.queue.Len() == 0 {
 			continue
 		}
