@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -164,11 +165,16 @@ func (s *session) release(c *claim, now int64) {
 
 // penalize delays e, which comes back to the processor that had it as before.
 func (s *session) penalize(e, before *store.Entry, now int64) {
-	e.Due = now + s.node.plan.Schedule.Penalty.Milliseconds()
+	e.Due = now + s.node.loopPenalty().Milliseconds()
 	if e.Stuck = before.Stuck; e.Stuck == 0 {
 		e.Stuck = now
 	}
 	s.outcome.setAside = true
+}
+
+// loopPenalty is never nothing, or a fault that lasts would be tried flat out.
+func (n *node) loopPenalty() time.Duration {
+	return cmp.Or(n.plan.Schedule.Penalty, 100*time.Millisecond)
 }
 
 // backoff doubles the penalty, or the yield period, with each attempt.

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -24,5 +25,22 @@ func TestAFullLoopKeepsNewInputOut(t *testing.T) {
 		}
 		r.pass(2 * time.Minute)
 		r.wantLen("out", 1000)
+	})
+}
+
+func TestAFailureWithNoPenaltyIsNoHotLoop(t *testing.T) {
+	simulate(t, func(r *rig) {
+		var attempts atomic.Int64
+		r.between(transformer(func(c ctx, s session, f *flowFile) error {
+			if attempts.Add(1) < 1000 {
+				return errors.New("the server is down")
+			}
+			return forward(c, s, f)
+		})).Schedule.Penalty = 0
+		r.plan.Connections[2].To = "p"
+		r.start("a")
+		if r.pass(time.Second); attempts.Load() > 20 {
+			r.Errorf("%d attempts in a second", attempts.Load())
+		}
 	})
 }
