@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -192,6 +193,10 @@ func (t *task) firstFiring(now time.Time) (next int64) {
 	}
 	if next = t.firingAfter(last); next != store.Never && next > now.Add(time.Second).UnixMilli() {
 		t.Log.Info("Waiting for its schedule", "next", time.UnixMilli(next))
+	}
+	waited := func(c *connection) bool { return c.queue.Any(func(e *store.Entry) bool { return e.Queued <= next }) }
+	if t.followsCron() && slices.ContainsFunc(t.in, waited) {
+		return max(next, now.UnixMilli()) // or a missed firing would pass for one that had nothing to do
 	}
 	return next
 }
