@@ -244,6 +244,9 @@ func (s *session) stored(content component.Content) component.Content {
 }
 
 func (s *session) NewWriter() component.Writer {
+	if last := len(s.writers) - 1; last >= s.checked && s.writers[last].Spent() {
+		s.writers = s.writers[:last] // a split may write any number of pieces
+	}
 	w := s.node.engine.Store.NewWriter(!s.node.HasInput)
 	s.writers = append(s.writers, w)
 	return w

@@ -139,6 +139,9 @@ func (w *Writer) Err() error {
 	return w.err
 }
 
+// Spent reports whether the writer has finished, and has nothing to release.
+func (w *Writer) Spent() bool { return w.blob == nil && errors.Is(w.err, errFinished) }
+
 // Release gives up the writer's hold on its content.
 func (w *Writer) Release() {
 	recycle(w.buffer)

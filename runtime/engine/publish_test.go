@@ -1,0 +1,40 @@
+package engine_test
+
+import (
+	"io"
+	"runtime"
+	"testing"
+	"time"
+
+	"millrace.dev/millrace/runtime/component"
+)
+
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestALongSplitThatWritesItsPiecesKeepsNothingOfThem(t *testing.T) {
+	simulate(t, func(r *rig) {
+		grown := make(chan int64, 1)
+		r.add("p", transformer(func(_ ctx, s session, f *flowFile) (err error) {
+			before := liveHeap()
+			for i := 0; i < 200_000 && err == nil; i++ {
+				piece := f.Child()
+				piece.Content, _ = component.Write(s, func(w io.Writer) error { _, err := io.WriteString(w, "x"); return err })
+				s.Transfer(piece, "success")
+				err = s.Publish()
+			}
+			grown <- liveHeap() - before
+			s.Remove(f)
+			return err
+		}))
+		r.connect("in", "feed", "", "p")
+		r.start("a")
+		if r.pass(time.Second); <-grown > 4<<20 {
+			r.Error("memory grows with the number of pieces")
+		}
+	})
+}
