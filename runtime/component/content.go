@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // MaxInMemory is the most that [Content.Bytes] will load.
@@ -63,13 +64,19 @@ func (c Content) Same(other Content) bool {
 		(len(c.data) == 0 || &c.data[0] == &other.data[0])
 }
 
-// Slice returns n bytes from offset, without copying them.
+// Slice returns n bytes from offset. It copies them only if they are the lesser
+// part of content in memory, all of which they would otherwise keep there.
 func (c Content) Slice(offset, n int64) Content {
 	if offset < 0 || n < 0 || offset+n > c.size {
 		panic(fmt.Sprintf("component: slice of %d bytes at %d is outside content of %d", n, offset, c.size))
 	}
-	if c.blob == nil || n == 0 {
-		return ContentOf(c.data[min(offset, int64(len(c.data))):][:n:n])
+	switch {
+	case n == 0:
+		return Content{}
+	case c.blob == nil && n < c.size/2:
+		return ContentOf(slices.Clip(bytes.Clone(c.data[offset:][:n])))
+	case c.blob == nil:
+		return ContentOf(c.data[offset:][:n:n])
 	}
 	return StoredContent(c.blob, c.offset+offset, n)
 }

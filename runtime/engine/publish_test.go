@@ -38,3 +38,23 @@ func TestALongSplitThatWritesItsPiecesKeepsNothingOfThem(t *testing.T) {
 		}
 	})
 }
+
+func TestASmallPieceDoesNotKeepItsParentInMemory(t *testing.T) {
+	simulate(t, func(r *rig) {
+		left := 200
+		r.add("p", processor(func(_ ctx, s session) error {
+			if left--; left >= 0 {
+				f := component.NewFlowFile()
+				f.Content = component.ContentOf(make([]byte, 200<<10)).Slice(10, 10)
+				s.Transfer(f, "success")
+			}
+			return nil
+		}))
+		r.connect("out", "p", "success", "end")
+		before := liveHeap()
+		r.start()
+		if r.wantLen("out", 200); liveHeap()-before > 4<<20 {
+			r.Errorf("200 pieces of 10 bytes hold %d MB", (liveHeap()-before)>>20)
+		}
+	})
+}
