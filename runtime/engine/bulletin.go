@@ -30,6 +30,16 @@ func (b *board) post(p admin.Problem) {
 	b.problems = slices.Insert(b.problems[:min(len(b.problems), admin.MaxProblems-1)], 0, p)
 }
 
+// last returns the latest problem however old it is, or "".
+func (b *board) last() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.problems) == 0 {
+		return ""
+	}
+	return b.problems[0].Message
+}
+
 func (b *board) recent(now time.Time) []admin.Problem {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -47,6 +47,10 @@ func (s *session) fail(c *claim, err error) {
 		r = nil
 	}
 	filename, _ := c.entry.Attribute("filename")
+	loops := r != nil && slices.ContainsFunc(r.connections, func(c *connection) bool { return c.to == n })
+	if r == nil || loops {
+		n.setback.Store(new(err))
+	}
 	if r == nil {
 		n.faults.report("A FlowFile stays queued, to be tried again", "filename", filename, "uuid", c.entry.ID, "error", err)
 		c.fate = penalized
@@ -56,7 +60,7 @@ func (s *session) fail(c *claim, err error) {
 	n.faults.report("A FlowFile failed", "filename", filename, "uuid", c.entry.ID, "error", err)
 	f := c.entry.FlowFile
 	f.Origin = c
-	f.Penalized = failure.Penalize || slices.ContainsFunc(r.connections, func(c *connection) bool { return c.to == n })
+	f.Penalized = failure.Penalize || loops
 	for key, value := range failure.Attributes {
 		f.Set(key, n.engine.mask.Replace(value))
 	}

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
@@ -14,16 +16,24 @@ import (
 const (
 	idleCheck = 2 * time.Millisecond
 	// A FlowFile that keeps coming back to one processor is at rest once its
-	// next attempt is this long after its first.
+	// next attempt is this long after its first. So is a processor that has done
+	// nothing but fail for this long.
 	stuckFor = 10 * time.Second
 )
+
+var errInterrupted = errors.New("the run was interrupted before the flow was idle")
 
 // RunUntilIdle is like Run, and also returns once the sources find nothing and
 // the queues are at rest, after flushing what processors hold. Sources ignore
 // their schedules, and one that would bring the same data again runs once. It
-// fails if a source or service could not do its work.
+// fails if a source or service could not do its work, if errors have left
+// FlowFiles queued, or if ctx ends first.
 func (e *Engine) RunUntilIdle(ctx context.Context) error {
 	e.untilIdle = true
+	for _, c := range e.connections {
+		// What an earlier run left stuck is tried at once. Its processor reports an unreadable page.
+		_, _ = e.pardon(c.queue, hasComeBack)
+	}
 	e.launch()
 	began := time.Now()
 	for tick := time.Tick(idleCheck); ctx.Err() == nil && e.err() == nil; <-tick {
@@ -32,7 +42,7 @@ func (e *Engine) RunUntilIdle(ctx context.Context) error {
 			return e.unfinished()
 		}
 	}
-	return e.err()
+	return cmp.Or(e.err(), errInterrupted)
 }
 
 // idle reports whether nothing is happening, and nothing will by itself.
@@ -60,8 +70,45 @@ func (n *node) hasWork(now int64) bool {
 	if n.isSource() && !n.isSpent() && !n.engine.Store.Full() {
 		return true
 	}
-	return slices.ContainsFunc(n.inputs(), func(c *connection) bool {
-		return c.queue.Any(func(e *store.Entry) bool { return e.Stuck == 0 || max(e.Due, now)-e.Stuck < stuckFor.Milliseconds() })
+	if since := n.failingSince.Load(); since != 0 && now-since >= stuckFor.Milliseconds() {
+		return false
+	}
+	// A FlowFile that was tried in this run is due no sooner than this.
+	tried := n.engine.began.Add(n.loopPenalty()).UnixMilli()
+	lively := func(e *store.Entry) bool {
+		return !hasComeBack(e) || e.Due < tried || max(e.Due, now)-e.Stuck < stuckFor.Milliseconds()
+	}
+	return slices.ContainsFunc(n.inputs(), func(c *connection) bool { return c.queue.Any(lively) })
+}
+
+func hasComeBack(e *store.Entry) bool { return e.Stuck != 0 }
+
+// stuck returns an error if that is why FlowFiles are still queued for a node at rest.
+func (n *node) stuck() error {
+	var queued int64
+	returning := false
+	for _, c := range n.in {
+		queued += c.queue.Len()
+		unreadable := c.queue.Len() > 0 && !c.queue.Any(func(*store.Entry) bool { return true })
+		returning = returning || unreadable || c.queue.Any(hasComeBack)
+	}
+	var cause string
+	switch setback := n.setback.Load(); {
+	case queued == 0 || n.concurrency() == 0:
+		return nil
+	case setback != nil && (returning || n.lastErr.Load() != nil):
+		cause = (*setback).Error()
+	case returning && slices.ContainsFunc(n.loops, (*connection).holdsFailures):
+		cause = cmp.Or(n.board.last(), "none, but it keeps routing them back to itself")
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s is stuck with %d queued; its last error: %s", n, queued, cause)
+}
+
+func (c *connection) holdsFailures() bool {
+	return c.queue.Len() > 0 && slices.ContainsFunc(c.Relationships, func(name string) bool {
+		return strings.EqualFold(name, "retry") || strings.EqualFold(name, "failure")
 	})
 }
 
@@ -129,6 +176,8 @@ func (e *Engine) unfinished() error {
 	for _, n := range e.nodes {
 		if err := n.lastErr.Load(); err != nil && n.isSource() {
 			errs = append(errs, fmt.Errorf("%s: %w", n, *err))
+		} else {
+			errs = append(errs, n.stuck())
 		}
 	}
 	if e.Store.Full() {

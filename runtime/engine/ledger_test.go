@@ -139,7 +139,9 @@ func audit(r *rig, seed uint64) (acknowledged, lost, repeated int) {
 	r.pass(10 * time.Minute) // out of every penalty
 	draining, cancel := context.WithTimeout(r.Context(), 10*time.Minute)
 	defer cancel()
-	r.must(errors.Join(r.engine.RunUntilIdle(draining), draining.Err()))
+	if err := r.engine.RunUntilIdle(draining); !r.fs.IgnoreSync { // which also loses blobs
+		r.must(err)
+	}
 	for line := range l.acknowledged {
 		if l.received[line] == 0 {
 			lost++

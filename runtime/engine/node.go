@@ -36,8 +36,10 @@ type node struct {
 	turn atomic.Uint32
 	// dryAt is one more than the engine's moves when this source last found nothing.
 	dryAt atomic.Int64
-	// lastErr is what the latest trigger failed with.
-	lastErr atomic.Pointer[error]
+	// lastErr is what the latest trigger failed with, and setback the latest error that left input queued.
+	lastErr, setback atomic.Pointer[error]
+	// failingSince is when the triggers began to fail without trying any FlowFile, or 0.
+	failingSince atomic.Int64
 
 	// flushing asks a task to flush. flushedAt is like dryAt, for the last flush.
 	flushing  atomic.Bool

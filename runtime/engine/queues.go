@@ -152,16 +152,21 @@ func (e inspector) edit(ctx context.Context, s admin.Selection, change func(*sto
 func (e inspector) Retry(ctx context.Context, s admin.Selection) (int64, error) {
 	now := time.Now().UnixMilli()
 	return e.edit(ctx, s, func(q *store.Queue) (int, error) {
-		entries, err := q.TakeIf(func(entry *store.Entry) bool { return entry.Due > now && (s.ID == uuid.Nil || s.ID == entry.ID) })
-		var tx store.Tx
-		for _, entry := range entries {
-			again := entry.InPlace()
-			again.Due = 0
-			tx.Remove(entry)
-			tx.Add(q, again)
-		}
-		return len(entries), errors.Join(err, e.Store.Commit(&tx))
+		return e.pardon(q, func(entry *store.Entry) bool { return entry.Due > now && (s.ID == uuid.Nil || s.ID == entry.ID) })
 	})
+}
+
+// pardon ends the penalties of the entries that match, and returns their number.
+func (e *Engine) pardon(q *store.Queue, match func(*store.Entry) bool) (int, error) {
+	entries, err := q.TakeIf(match)
+	var tx store.Tx
+	for _, entry := range entries {
+		again := entry.InPlace()
+		again.Due = 0
+		tx.Remove(entry)
+		tx.Add(q, again)
+	}
+	return len(entries), errors.Join(err, e.Store.Commit(&tx))
 }
 
 func (e inspector) Purge(ctx context.Context, s admin.Selection) (int64, error) {

@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -196,15 +195,5 @@ func TestUntilIdleDrainsSourcesAndFlushesBinsInOrder(t *testing.T) {
 		r.must(r.engine.RunUntilIdle(r.Context()))
 		r.wantOut("abcd")
 		r.wantLen("ticks", 1)
-	})
-}
-
-func TestUntilIdleLeavesWhatKeepsFailing(t *testing.T) {
-	simulate(t, func(r *rig) {
-		r.between(transformer(func(ctx, session, *flowFile) error { return component.Retry(errors.New("down")) }))
-		r.must(r.open())
-		r.put("in", "a")
-		r.must(r.engine.RunUntilIdle(r.Context()))
-		r.wantLen("in", 1)
 	})
 }

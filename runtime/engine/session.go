@@ -145,6 +145,7 @@ func (s *session) take(limit int, claims []claim) []claim {
 		entries, err := from.queue.Take(s.entries, limit-len(claims), now)
 		if err != nil {
 			n.faults.report("Could not read a queue", "connection", from.Name, "error", err)
+			n.setback.Store(new(err))
 			s.Yield()
 		}
 		claims = slices.Grow(claims, len(entries))

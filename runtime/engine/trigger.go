@@ -38,10 +38,16 @@ func (t *task) trigger(work func(context.Context, *session) error) outcome {
 	s.begin(t.node)
 	t.recordFiring(s)
 	err := s.end(e.working, guard(func() error { return work(t.working, s) }))
+	if err == nil || s.outcome.setAside {
+		t.failingSince.Store(0)
+	} else {
+		t.failingSince.CompareAndSwap(0, time.Now().UnixMilli())
+	}
 	if err == nil {
 		t.lastErr.Store(nil)
 	} else if t.working.Err() == nil {
 		t.lastErr.Store(&err)
+		t.setback.Store(&err)
 		t.faults.report("Failed, and will try again", "error", err)
 		s.Yield()
 	}

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -31,8 +32,8 @@ func RunFlow(ctx context.Context, registry *component.Registry, plan *flow.Plan,
 	if err := t.engine.Start(ctx); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(t.engine.RunUntilIdle(ctx), context.Cause(ctx)); err != nil {
-		return nil, err
+	if err := t.engine.RunUntilIdle(ctx); err != nil || ctx.Err() != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	left = Queues{}
 	for _, c := range plan.Connections {
