@@ -208,7 +208,7 @@ func (g *getFile) take(ctx context.Context, s component.Session, name string) (f
 			return passOver(fmt.Errorf("%s: %w", path, err))
 		}
 		if _, err := w.Write(buffer[:n]); err != nil || ctx.Err() != nil {
-			return nil, errors.Join(err, ctx.Err())
+			return nil, fmt.Errorf("take in %s, of %d bytes: %w", path, info.Size(), errors.Join(err, ctx.Err()))
 		}
 		left -= int64(n)
 	}
