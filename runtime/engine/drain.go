@@ -66,7 +66,8 @@ func (e *Engine) Drain(notice time.Duration) {
 	})
 }
 
-// errIncomplete rolls back a flush that would fail FlowFiles only because the worker is draining.
+// errIncomplete rolls back a flush that would fail FlowFiles only because the worker
+// is draining, or because the rest are held up on their way.
 var errIncomplete = errors.New("what it holds is incomplete, and is kept for when the rest arrives")
 
 // HandOff follows Drain. It stops the processors too, and moves every FlowFile to

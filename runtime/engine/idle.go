@@ -158,10 +158,19 @@ func (t *task) flush(ctx context.Context, s *session) error {
 		return nil
 	}
 	err := holder.Flush(ctx, s)
-	if err == nil && t.engine.draining.Load() && slices.ContainsFunc(s.outputs, func(o output) bool { return o.route == t.failure }) {
+	early := t.engine.draining.Load() || t.queuedUpstream(map[*node]bool{})
+	if err == nil && early && slices.ContainsFunc(s.outputs, func(o output) bool { return o.route == t.failure }) {
 		return errIncomplete
 	}
 	return err
+}
+
+// queuedUpstream reports whether any FlowFile that could yet reach n is waiting.
+func (n *node) queuedUpstream(seen map[*node]bool) bool {
+	seen[n] = true
+	return slices.ContainsFunc(n.in, func(c *connection) bool {
+		return c.queue.Len() > 0 || !seen[c.from] && c.from.queuedUpstream(seen)
+	})
 }
 
 // unfinished returns why a run until idle could not do all its work, or nil.
