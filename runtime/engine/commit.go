@@ -51,7 +51,15 @@ func (s *session) check() error {
 			return errUnreadable
 		}
 	}
+	// A processor may take its interruption for a fault of the FlowFile.
+	if err := s.node.engine.working.Err(); err != nil && s.node.HasInput && s.sendsToFailure() {
+		return err
+	}
 	return errors.Join(s.err, s.fault())
+}
+
+func (s *session) sendsToFailure() bool {
+	return slices.ContainsFunc(s.outputs, func(o output) bool { return o.route == s.node.failure })
 }
 
 func (s *session) commit() error {

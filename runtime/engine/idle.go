@@ -159,7 +159,7 @@ func (t *task) flush(ctx context.Context, s *session) error {
 	}
 	err := holder.Flush(ctx, s)
 	early := t.engine.draining.Load() || t.queuedUpstream(map[*node]bool{})
-	if err == nil && early && slices.ContainsFunc(s.outputs, func(o output) bool { return o.route == t.failure }) {
+	if err == nil && early && s.sendsToFailure() {
 		return errIncomplete
 	}
 	return err
