@@ -25,6 +25,8 @@ type claim struct {
 	generation uint32
 	// faults is the entry's count of read faults when it was taken.
 	faults uint32
+	// sound is set once a transformer has done with it and met no such fault.
+	sound bool
 	// active is set while the claim is part of a session.
 	active bool
 	// traced is set once the FlowFile itself is among the delivered outputs.
@@ -44,7 +46,7 @@ const (
 	retried   // likewise, counting an attempt
 )
 
-func (c *claim) unreadable() bool { return c.entry.ReadFaults() != c.faults }
+func (c *claim) unreadable() bool { return !c.sound && c.entry.ReadFaults() != c.faults }
 
 // changed reports whether the processor's copy differs from what is stored.
 func (c *claim) changed() bool {

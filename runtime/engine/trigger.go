@@ -72,6 +72,8 @@ func (t *task) transformBatch(ctx context.Context, s *session, transformer compo
 			c.fate = untouched
 			continue
 		}
+		// Faults are counted by blob, and those of a sibling are not this one's.
+		c.faults = c.entry.ReadFaults()
 		changes := len(s.changes)
 		err := transform(ctx, transformer, s, &c.file)
 		if err == nil && c.fate == unsettled {
@@ -80,7 +82,7 @@ func (t *task) transformBatch(ctx context.Context, s *session, transformer compo
 		if err == nil && (c.unreadable() || s.fault() != nil) {
 			err = errors.New("the result was discarded")
 		}
-		if err != nil {
+		if c.sound = !c.unreadable(); err != nil {
 			s.dropChanges(changes)
 			s.fail(c, err)
 		}
