@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -46,6 +47,10 @@ type Options struct {
 	Environment manifest.Environment
 	// StartTimeout is how long a worker may stay unready before it counts as failed.
 	StartTimeout time.Duration
+	// ConcurrentUpgrades is how many flows roll at a time for a new operator. Zero is all.
+	ConcurrentUpgrades int
+	// SampleInterval is how often an autoscaled flow's workers are asked. Zero is the default.
+	SampleInterval time.Duration
 	// Webhook is off if it names no Secret.
 	Webhook admission.Options
 }
@@ -78,7 +83,7 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (ctrl
 	reporter := report.Reporter{Client: mgr.GetClient(), Events: mgr.GetEventRecorder("millrace")}
 	flows := &flowdefinition.Reconciler{
 		Registry: options.Registry, Workers: options.Workers, StartTimeout: options.StartTimeout, Reporter: reporter,
-		Environment: options.Environment,
+		Environment: options.Environment, ConcurrentUpgrades: options.ConcurrentUpgrades, SampleInterval: options.SampleInterval,
 	}
 	return mgr, errors.Join(
 		flows.SetupWithManager(mgr),
@@ -113,9 +118,13 @@ func cacheOptions(namespaces []string, environment manifest.Environment) (cache.
 			&rbacv1.Role{}:                  {Label: ours},
 			&rbacv1.RoleBinding{}:           {Label: ours},
 			&coordinationv1.Lease{}:         {Label: ours},
+			&policyv1.PodDisruptionBudget{}: {Label: ours},
 			&corev1.ConfigMap{}:             inputs(),
 			&corev1.Secret{}:                inputs(),
 		},
+	}
+	for _, kind := range flowdefinition.ExposingKinds(environment) {
+		options.ByObject[kind] = cache.ByObject{Label: ours}
 	}
 	if len(namespaces) > 0 {
 		options.DefaultNamespaces = map[string]cache.Config{}

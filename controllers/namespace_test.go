@@ -159,7 +159,7 @@ func (ns namespace) awaitFlow(reason string, parts ...string) *v1alpha1.FlowDefi
 	switch reason {
 	case "Running", "Suspended":
 		want = kstatus.CurrentStatus
-	case "Progressing", "Draining", "Stopping", "Retrying":
+	case "Progressing", "Autoscaling", "Draining", "Stopping", "Retrying":
 		want = kstatus.InProgressStatus
 	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(def)

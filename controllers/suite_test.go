@@ -45,7 +45,10 @@ var (
 	}
 )
 
-const system = "millrace-system"
+const (
+	system       = "millrace-system"
+	operatorUser = "system:serviceaccount:" + system + ":millrace-operator"
+)
 
 func TestMain(m *testing.M) {
 	if err := runSuite(m); err != nil {
@@ -96,7 +99,7 @@ func runSuite(m *testing.M) (err error) {
 
 func startOperator(configure func(*controllers.Options)) (err error) {
 	config := rest.CopyConfig(admin)
-	config.Impersonate.UserName = "system:serviceaccount:" + system + ":millrace-operator"
+	config.Impersonate.UserName = operatorUser
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return recorder{next} })
 	options := controllers.Options{
 		Manager:      quietManager(),
@@ -202,7 +205,7 @@ func applyYAML(c client.Client, text string) error {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -81,11 +81,15 @@ type FlowDefinitionSpec struct {
 	// +optional
 	TimeZone string `json:"timeZone,omitempty"`
 
-	// Replicas is the number of workers.
+	// Replicas is the number of workers, unless autoscaling is set.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
+
+	// Autoscaling sets the number of workers by their load, in place of replicas.
+	// +optional
+	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
 	// Suspend drains and stops the workers, and keeps their volumes.
 	// +optional
@@ -103,6 +107,10 @@ type FlowDefinitionSpec struct {
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	DrainTimeoutSeconds *int32 `json:"drainTimeoutSeconds,omitempty"`
+
+	// Size presets the CPU and the memory of each worker, whichever resources does not mention.
+	// +optional
+	Size Size `json:"size,omitempty"`
 
 	// Resources are the requests and limits of each worker.
 	// +optional
@@ -123,10 +131,21 @@ type FlowDefinitionSpec struct {
 	// Image replaces the worker image that the operator was installed with.
 	// +optional
 	Image string `json:"image,omitempty"`
+
+	// PodTemplate adds to the workers' pods: scheduling, metadata, variables, sidecars and so on.
+	// +optional
+	PodTemplate *PodTemplate `json:"podTemplate,omitempty"`
+
+	// Inbound says how clients reach the flow's listeners. The default is a ClusterIP Service.
+	// +optional
+	Inbound *Inbound `json:"inbound,omitempty"`
 }
 
 // MaxWorkers returns the most workers that the spec may ask for.
 func (s *FlowDefinitionSpec) MaxWorkers() int32 {
+	if s.Autoscaling != nil {
+		return s.Autoscaling.MaxReplicas
+	}
 	if s.Replicas == nil {
 		return 1
 	}
@@ -249,6 +268,10 @@ type FlowDefinitionStatus struct {
 	// ReadyReplicas is the number of workers that are running the flow.
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// Autoscaling is present while the spec asks for it.
+	// +optional
+	Autoscaling *AutoscalingStatus `json:"autoscaling,omitempty"`
 
 	// Selector is the label selector of the workers' pods.
 	// +optional

@@ -31,6 +31,8 @@ operator:
       memory: 64Mi
     limits:
       memory: 512Mi
+  # How many flows replace their workers at a time after an upgrade. 0 is all.
+  concurrentUpgrades: 3
   extraArgs: []
   podAnnotations: {}
   podLabels: {}
@@ -45,6 +47,11 @@ worker:
   image: ""
   # The same for REGISTRY/millrace-worker-python:TAG, which flows with a Python processor get.
   pythonImage: ""
+
+inbound:
+  # What a flow's spec.inbound may ask for besides a ClusterIP Service: any of NodePort, LoadBalancer,
+  # Ingress, Gateway and NetworkPolicy. The operator gets the rights to the last three only if listed.
+  allow: []
 
 # What the Default SSL Context Service trusts in every namespace, besides the Secrets labelled there.
 trust:

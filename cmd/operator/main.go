@@ -77,6 +77,8 @@ func parseFlags() (controllers.Options, error) {
 	flag.BoolVar(&o.Environment.NoSystemRoots, "no-system-roots", false, "leave the system's roots out of the Default SSL Context Service")
 	flag.Func("hadoop-config-maps", "comma-separated `names` of ConfigMaps in $POD_NAMESPACE that make up #{CDPEnvironment}", list(&o.Environment.HadoopConfigMaps))
 	flag.Func("hadoop-secrets", "the same, for the `names` of Secrets", list(&o.Environment.HadoopSecrets))
+	flag.Func("inbound-allow", "comma-separated `kinds` of exposure that flows may ask for: NodePort, LoadBalancer, Ingress, Gateway, NetworkPolicy", list(&o.Environment.Exposures))
+	flag.IntVar(&o.ConcurrentUpgrades, "concurrent-upgrades", 3, "how many flows roll at a time after the operator has changed, or 0 for all")
 	flag.Parse()
 	o.Environment.Namespace = o.Manager.LeaderElectionNamespace
 	o.Webhook.Secret.Namespace = o.Manager.LeaderElectionNamespace
@@ -96,9 +98,12 @@ func parseFlags() (controllers.Options, error) {
 	return o, nil
 }
 
-func list(into *[]string) func(string) error {
+func list[T ~string](into *[]T) func(string) error {
 	return func(text string) error {
-		*into = strings.Fields(strings.ReplaceAll(text, ",", " "))
+		*into = nil
+		for item := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
+			*into = append(*into, T(item))
+		}
 		return nil
 	}
 }

@@ -37,6 +37,7 @@ spec:
             - --worker-image=$(WORKER_IMAGE)
             - --python-worker-image=$(PYTHON_WORKER_IMAGE)
             - --worker-image-pull-policy=IfNotPresent
+            - --concurrent-upgrades=3
             - --webhook-secret=millrace-webhook
             - --webhook-configuration=millrace-webhook
             - --webhook-dns-name=millrace-webhook.$(POD_NAMESPACE).svc

@@ -109,6 +109,17 @@ rules:
     - list
     - watch
   - apiGroups:
+    - policy
+    resources:
+    - poddisruptionbudgets
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
     - rbac.authorization.k8s.io
     resources:
     - rolebindings

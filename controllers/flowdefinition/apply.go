@@ -1,6 +1,7 @@
 package flowdefinition
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -36,14 +37,16 @@ func (e takenError) Error() string {
 	return fmt.Sprintf("%s %s already exists and does not belong to this flow; remove it, or give the flow another name", e.kind, e.name)
 }
 
-func kindOf(obj client.Object) string { return reflect.TypeOf(obj).Elem().Name() }
+func kindOf(obj client.Object) string {
+	return cmp.Or(obj.GetObjectKind().GroupVersionKind().Kind, reflect.TypeOf(obj).Elem().Name())
+}
 
 // find reads one of the flow's objects. It takes over one that an earlier flow of
 // the same name left, and fails with a [takenError] on anyone else's.
 func (p *pass) find(ctx context.Context, name string, obj client.Object) (found bool, err error) {
 	key := client.ObjectKey{Namespace: p.def.Namespace, Name: name}
 	switch obj.(type) {
-	case *corev1.ConfigMap, *corev1.Secret:
+	case *corev1.ConfigMap, *corev1.Secret, *unstructured.Unstructured:
 		err = p.live.Get(ctx, key, obj)
 	default:
 		// The cache holds only labelled objects, so it cannot tell that a name is free.
@@ -95,6 +98,7 @@ func apply[T any, P child[T]](ctx context.Context, p *pass, want P) (P, error) {
 	}
 
 	existing := P(new(T))
+	existing.GetObjectKind().SetGroupVersionKind(want.GetObjectKind().GroupVersionKind())
 	if found, err := p.find(ctx, want.GetName(), existing); err != nil {
 		return nil, err
 	} else if found {
@@ -114,6 +118,23 @@ func apply[T any, P child[T]](ctx context.Context, p *pass, want P) (P, error) {
 	}
 	applied := P(new(T))
 	return applied, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, applied)
+}
+
+// applyIf applies an object that is wanted, and discards one that is not.
+func applyIf[T any, P child[T]](ctx context.Context, p *pass, wanted bool, obj P) error {
+	if !wanted {
+		return p.discard(ctx, p.cache, obj.GetName(), P(new(T)))
+	}
+	_, err := apply(ctx, p, obj)
+	return err
+}
+
+// discard deletes the flow's object of a name. Someone else may use a name that the flow does not need.
+func (p *pass) discard(ctx context.Context, from client.Reader, name string, obj client.Object) error {
+	if err := from.Get(ctx, client.ObjectKey{Namespace: p.def.Namespace, Name: name}, obj); err != nil || !workload.BelongsTo(obj, p.def) {
+		return client.IgnoreNotFound(err)
+	}
+	return p.remove(ctx, obj)
 }
 
 // covers reports whether have says all that want does. It may say more, as the

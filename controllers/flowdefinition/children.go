@@ -4,7 +4,6 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,13 +12,14 @@ import (
 
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
 
 // applyChildren makes the flow's objects match the target.
 func (p *pass) applyChildren(ctx context.Context) error {
 	if _, err := apply(ctx, p, workload.HeadlessService(p.def)); err != nil {
 		return err
 	}
-	if err := p.applyInbound(ctx); err != nil {
+	if err := p.applyService(ctx); err != nil {
 		return err
 	}
 	if err := p.applyCluster(ctx); err != nil {
@@ -31,21 +31,14 @@ func (p *pass) applyChildren(ctx context.Context) error {
 	}
 	set := workload.StatefulSet(p.def, p.target.Revision)
 	set.Spec.Replicas = &replicas
-	return p.applySet(ctx, set)
-}
-
-func (p *pass) applyInbound(ctx context.Context) error {
-	service := workload.InboundService(p.def, p.target.Revision, p.pods)
-	if len(service.Spec.Ports) > 0 {
-		_, err := apply(ctx, p, service)
+	if err := p.applySet(ctx, set); err != nil {
 		return err
 	}
-	// A flow that does not listen leaves the name free for someone else's Service.
-	existing := &corev1.Service{}
-	if err := p.cache.Get(ctx, client.ObjectKeyFromObject(service), existing); err != nil || !workload.BelongsTo(existing, p.def) {
-		return client.IgnoreNotFound(err)
+	// With one worker, a budget could only block a node's drain or say nothing.
+	if err := applyIf(ctx, p, replicas > 1, workload.DisruptionBudget(p.def)); err != nil {
+		return err
 	}
-	return p.remove(ctx, existing)
+	return p.applyRoutes(ctx)
 }
 
 // applySet applies the StatefulSet. Claim templates cannot change, so new ones

@@ -35,7 +35,7 @@ var notByWorkers = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 // applyCluster makes what the workers coordinate through. RBAC cannot limit
 // create by name, so they may not make any of it themselves.
 func (p *pass) applyCluster(ctx context.Context) error {
-	if _, err := apply(ctx, p, workload.ServiceAccount(p.def)); err != nil {
+	if _, err := apply(ctx, p, workload.ServiceAccount(p.def, p.target.Revision)); err != nil {
 		return err
 	}
 	// The Role comes after the objects that it names are known to be the flow's.

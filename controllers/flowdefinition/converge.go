@@ -37,6 +37,8 @@ type pass struct {
 	credentials map[string][]byte
 	// draining says what a worker that is being emptied has left, or is "".
 	draining string
+	// queued says that the wanted revision waits for other flows to upgrade.
+	queued bool
 }
 
 func (p *pass) converge(ctx context.Context) (report.Outcome, error) {
@@ -48,8 +50,10 @@ func (p *pass) converge(ctx context.Context) (report.Outcome, error) {
 
 	for _, step := range []func(context.Context) error{
 		p.observe,
+		p.boundAutoscaling,
 		func(ctx context.Context) error { return p.want(ctx, compiled) },
 		p.choose,
+		p.awaitTurn,
 	} {
 		if err := step(ctx); err != nil {
 			return report.Outcome{}, err
@@ -60,12 +64,15 @@ func (p *pass) converge(ctx context.Context) (report.Outcome, error) {
 	}
 
 	workers, err := p.deploy(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return workers, err
+	}
+	switch workers = p.autoscale(ctx, workers); {
 	case compiled.Problems.HasErrors():
 		refused := report.Refused(p.problems)
 		return report.Stalled(refused.Reason, "%s. %s", refused.Message, workers.Message), nil
+	case p.queued:
+		workers.Message += "; the upgrade to " + p.wanted.Name + " waits for other flows"
 	case p.target != p.wanted:
 		return report.Stalled("RolledBack", "Revision %s was rolled back. %s. %s", p.wanted.Name, p.wanted.failure, workers.Message), nil
 	}

@@ -18,6 +18,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
@@ -28,6 +29,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/controllers/inputs"
@@ -48,6 +50,10 @@ type Reconciler struct {
 	StartTimeout time.Duration
 	Reporter     report.Reporter
 	Environment  manifest.Environment
+	// ConcurrentUpgrades is how many flows roll at a time for a new operator. Zero is all.
+	ConcurrentUpgrades int
+	// SampleInterval replaces [autoscale.Interval] unless it is zero.
+	SampleInterval time.Duration
 
 	client client.Client
 	// cache also serves the metadata of Secrets and ConfigMaps, and live serves
@@ -56,12 +62,15 @@ type Reconciler struct {
 	tracker     inputs.Tracker
 	// missing maps a flow's key to the [absence] that it is waiting out.
 	missing sync.Map
+	// histories maps a flow's key to its [autoscale.History].
+	histories sync.Map
+	upgrades  upgrades
 }
 
 // SetupWithManager registers the reconciler.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	r.client, r.cache, r.live = mgr.GetClient(), mgr.GetCache(), mgr.GetAPIReader()
-	r.tracker.Environment = r.Environment
+	r.tracker.Environment, r.upgrades.width = r.Environment, r.ConcurrentUpgrades
 	byLabel := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []ctrl.Request {
 		name := obj.GetLabels()[workload.FlowLabel]
 		if name == "" {
@@ -69,10 +78,16 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		}
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}}}
 	})
-	return r.tracker.Watch(ctrl.NewControllerManagedBy(mgr)).
+	b := r.tracker.Watch(ctrl.NewControllerManagedBy(mgr))
+	for _, kind := range ExposingKinds(r.Environment) {
+		b = b.Watches(kind, byLabel)
+	}
+	return b.
+		WatchesRawSource(source.Func(r.upgrades.connect)).
 		For(&v1alpha1.FlowDefinition{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&appsv1.StatefulSet{}, byLabel).
 		Watches(&corev1.Service{}, byLabel).
+		Watches(&policyv1.PodDisruptionBudget{}, byLabel, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.Pod{}, byLabel).
 		Watches(&corev1.PersistentVolumeClaim{}, byLabel).
 		Watches(&corev1.ServiceAccount{}, byLabel).
@@ -98,6 +113,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	} else if err != nil || !def.DeletionTimestamp.IsZero() {
 		r.tracker.Forget(req.NamespacedName)
 		r.missing.Delete(req.NamespacedName)
+		r.histories.Delete(req.NamespacedName)
+		r.upgrades.leave(req.NamespacedName)
 		return r.finalize(ctx, def)
 	}
 	if err := r.editFinalizers(ctx, def, controllerutil.AddFinalizer); err != nil {
@@ -113,6 +130,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		outcome = report.Stalled("NameTaken", "%v", err)
 	case err != nil:
 		outcome = report.Reconciling("Retrying", "%v", err)
+	}
+	// A flow keeps its turn only for waits that have a deadline.
+	if !p.queued && (err != nil || outcome.Condition != v1alpha1.ConditionReconciling) {
+		r.upgrades.leave(req.NamespacedName)
 	}
 	if err := r.Reporter.Write(ctx, before, def, &def.Status.Status, outcome, p.problems); err != nil {
 		return report.Retry(err)

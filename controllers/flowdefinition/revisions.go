@@ -26,6 +26,8 @@ type stored struct {
 	workload.Revision
 	// failure says why the workers could not start it, or is "".
 	failure string
+	// inbound is the value of [inboundAnnotation].
+	inbound string
 }
 
 // store makes sure that a compiled flow exists as a revision.
@@ -42,7 +44,8 @@ func (p *pass) store(ctx context.Context, compiled *inputs.Compiled) (*stored, e
 	if err != nil {
 		return nil, err
 	}
-	return &stored{rev, configMap.Annotations[failureAnnotation]}, nil
+	s := &stored{rev, configMap.Annotations[failureAnnotation], configMap.Annotations[inboundAnnotation]}
+	return s, p.noteInbound(ctx, s)
 }
 
 // load returns a revision by name, or nil if it is gone.
@@ -60,17 +63,21 @@ func (p *pass) load(ctx context.Context, name string) (*stored, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &stored{rev, configMap.Annotations[failureAnnotation]}, nil
+	return &stored{rev, configMap.Annotations[failureAnnotation], configMap.Annotations[inboundAnnotation]}, nil
 }
 
 func (p *pass) markFailed(ctx context.Context, rev *stored, failure string) error {
+	rev.failure = failure
+	return p.annotate(ctx, rev, failureAnnotation, failure)
+}
+
+func (p *pass) annotate(ctx context.Context, rev *stored, key, value string) error {
 	before := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: p.def.Namespace, Name: rev.Name}}
 	marked := before.DeepCopy()
-	marked.Annotations = map[string]string{failureAnnotation: failure}
+	marked.Annotations = map[string]string{key: value}
 	if err := p.client.Patch(ctx, marked, client.MergeFrom(before)); err != nil {
-		return fmt.Errorf("mark revision %s as failed: %w", rev.Name, err)
+		return fmt.Errorf("set %s on revision %s: %w", key, rev.Name, err)
 	}
-	rev.failure = failure
 	return nil
 }
 

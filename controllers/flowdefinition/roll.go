@@ -132,8 +132,8 @@ type absence struct {
 // overdue reports whether a wait has lasted too long, or else arranges to look again then.
 func (p *pass) overdue(since time.Time) bool {
 	left := p.StartTimeout - time.Since(since)
-	if left > 0 && (p.recheck == 0 || left < p.recheck) {
-		p.recheck = left
+	if left > 0 {
+		p.recheckIn(left)
 	}
 	return left <= 0
 }

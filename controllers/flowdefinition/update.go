@@ -66,9 +66,7 @@ func (p *pass) reportStranded(ctx context.Context, workers []*corev1.Pod) {
 		if stranded := slices.DeleteFunc(a.Backlogs, func(b engine.Backlog) bool { return !b.Removed }); len(stranded) > 0 {
 			p.warn("worker %s keeps %s, which the flow no longer has; put the connection back to process them, "+
 				"or make an update with updateStrategy: Drop", a.pod.Name, describe(stranded))
-			if p.recheck == 0 {
-				p.recheck = strandedPoll
-			}
+			p.recheckIn(strandedPoll)
 		}
 	}
 }

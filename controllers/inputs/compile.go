@@ -41,7 +41,7 @@ func Compile(ctx context.Context, getter manifest.Getter, def *v1alpha1.FlowDefi
 			c.ControllerServices = append(c.ControllerServices, ref.Name)
 		}
 	}
-	c.Problems = append(c.Problems, workload.Check(def)...)
+	c.Problems = append(c.Problems, workload.Check(def, c.Plan)...)
 	for _, volume := range def.Spec.Volumes {
 		if err := c.checkVolume(ctx, getter, volume); err != nil {
 			return nil, err

@@ -21,8 +21,10 @@ func CredentialsName(def *v1alpha1.FlowDefinition) string { return def.Name + "-
 func DataClaimName(pod string) string { return dataVolume + "-" + pod }
 
 // ServiceAccount is the workers' identity.
-func ServiceAccount(def *v1alpha1.FlowDefinition) *corev1.ServiceAccount {
-	return &corev1.ServiceAccount{ObjectMeta: childMeta(def, accountName(def))}
+func ServiceAccount(def *v1alpha1.FlowDefinition, rev Revision) *corev1.ServiceAccount {
+	account := &corev1.ServiceAccount{ObjectMeta: childMeta(def, accountName(def))}
+	addMetadata(&account.ObjectMeta, v1alpha1.Metadata{Annotations: rev.PodTemplate.ServiceAccountAnnotations})
+	return account
 }
 
 // Role reaches the flow's Lease and its state, and nothing else.

@@ -29,7 +29,9 @@ func SaltSecret(def *v1alpha1.FlowDefinition, salt []byte) *corev1.Secret {
 // NewRevision names a plan and its workers' shape by their content. The pod
 // template counts too, so an operator that builds pods differently replaces them.
 func NewRevision(def *v1alpha1.FlowDefinition, spec Spec, content *revision.Revision, salt *corev1.Secret) Revision {
-	key := slices.Concat(salt.Data[saltKey], marshal(spec), marshal(podTemplate(def, Revision{Spec: spec})))
+	shape := spec
+	shape.Operator = ""
+	key := slices.Concat(salt.Data[saltKey], marshal(shape), marshal(podTemplate(def, Revision{Spec: spec})))
 	// With ten digits the longest flow name still gives a valid label value.
 	return Revision{Name: def.Name + "-" + content.Digest(key)[:10], Spec: spec}
 }

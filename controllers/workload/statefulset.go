@@ -53,6 +53,12 @@ func StatefulSet(def *v1alpha1.FlowDefinition, rev Revision) *appsv1.StatefulSet
 }
 
 func podTemplate(def *v1alpha1.FlowDefinition, rev Revision) corev1.PodTemplateSpec {
+	pod, _ := customize(ownPod(def, rev), rev.PodTemplate) // one that fails [Check] is in no revision
+	return pod
+}
+
+// ownPod is a worker's pod before the flow's podTemplate.
+func ownPod(def *v1alpha1.FlowDefinition, rev Revision) corev1.PodTemplateSpec {
 	volumes, mounts := podVolumes(def, rev)
 	pod := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: labels(def)},
@@ -94,7 +100,7 @@ func container(spec Spec, mounts []corev1.VolumeMount) corev1.Container {
 			{Name: "TZ", Value: spec.TimeZone},
 		},
 		Ports:        []corev1.ContainerPort{{Name: adminPort, ContainerPort: flow.AdminPort, Protocol: corev1.ProtocolTCP}},
-		Resources:    resources(spec.Resources),
+		Resources:    spec.Resources,
 		VolumeMounts: mounts,
 		// Recovering deep queues may take a while, and must not count as a hang.
 		StartupProbe:   probe("/healthz", 1, 600),
@@ -115,30 +121,6 @@ func container(spec Spec, mounts []corev1.VolumeMount) corev1.Container {
 		c.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: drainSeconds}}}
 	}
 	return c
-}
-
-// resources supplies a default for each resource that given says nothing about.
-func resources(given corev1.ResourceRequirements) corev1.ResourceRequirements {
-	r := *given.DeepCopy()
-	unset := func(name corev1.ResourceName) bool {
-		_, request := given.Requests[name]
-		_, limit := given.Limits[name]
-		return !request && !limit
-	}
-	set := func(list *corev1.ResourceList, name corev1.ResourceName, quantity string) {
-		if *list == nil {
-			*list = corev1.ResourceList{}
-		}
-		(*list)[name] = resource.MustParse(quantity)
-	}
-	if unset(corev1.ResourceCPU) {
-		set(&r.Requests, corev1.ResourceCPU, "50m")
-	}
-	if unset(corev1.ResourceMemory) {
-		set(&r.Requests, corev1.ResourceMemory, "64Mi")
-		set(&r.Limits, corev1.ResourceMemory, "512Mi")
-	}
-	return r
 }
 
 func podField(path string) *corev1.EnvVarSource {

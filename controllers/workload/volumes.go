@@ -54,6 +54,9 @@ func podVolumes(def *v1alpha1.FlowDefinition, rev Revision) (volumes []corev1.Vo
 			Secret: &corev1.SecretVolumeSource{SecretName: flow.DefaultSSL, DefaultMode: new(int32(0o440))},
 		})
 	}
+	if rev.InboundTLS != nil {
+		add("inbound", revision.InboundDir, true, inboundVolume(rev.InboundTLS))
+	}
 	if !slices.ContainsFunc(rev.Volumes, func(v v1alpha1.Volume) bool { return path.Clean(v.MountPath) == scratchDir }) {
 		add("tmp", scratchDir, false, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 	}

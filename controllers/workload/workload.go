@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"millrace.dev/millrace/api/v1alpha1"
+	"millrace.dev/millrace/internal/version"
 	"millrace.dev/millrace/runtime/flow"
 )
 
@@ -37,6 +38,9 @@ type Defaults struct {
 	PullSecrets        []string
 }
 
+// Operator identifies this operator's version and settings.
+func (d Defaults) Operator() string { return Hash([]any{version.Version, d}) }
+
 // A Spec is everything besides the plan that shapes a worker. It is stored with
 // the plan, so that a bad image or volume is rolled back as a bad property is.
 type Spec struct {
@@ -48,6 +52,10 @@ type Spec struct {
 	Storage     v1alpha1.Storage            `json:"storage,omitzero"`
 	Volumes     []v1alpha1.Volume           `json:"volumes,omitempty"`
 	Ports       []flow.Port                 `json:"ports,omitempty"`
+	PodTemplate v1alpha1.PodTemplate        `json:"podTemplate,omitzero"`
+	InboundTLS  *v1alpha1.InboundTLS        `json:"inboundTLS,omitempty"`
+	// Operator is the [Defaults.Operator] that made the revision. It alone does not count towards the name.
+	Operator string `json:"operator,omitempty"`
 	// Trust mounts the store of the Default SSL Context Service.
 	Trust bool `json:"trust,omitempty"`
 	// SingleWorker marks a plan that would be wrong on more than one worker.
@@ -65,15 +73,17 @@ type Revision struct {
 
 // NewSpec returns the shape of the workers that run plan for def.
 func NewSpec(def *v1alpha1.FlowDefinition, plan *flow.Plan, defaults Defaults) Spec {
+	operator := defaults.Operator()
 	if plan.UsesPython() {
 		defaults.Image = cmp.Or(defaults.PythonImage, defaults.Image)
 	}
-	return Spec{
+	spec := Spec{
+		Operator:     operator,
 		Image:        cmp.Or(def.Spec.Image, defaults.Image),
 		PullPolicy:   defaults.PullPolicy,
 		PullSecrets:  defaults.PullSecrets,
 		TimeZone:     cmp.Or(def.Spec.TimeZone, "UTC"),
-		Resources:    def.Spec.Resources,
+		Resources:    resources(&def.Spec),
 		Storage:      def.Spec.Storage,
 		Volumes:      def.Spec.Volumes,
 		Ports:        plan.Ports,
@@ -81,6 +91,13 @@ func NewSpec(def *v1alpha1.FlowDefinition, plan *flow.Plan, defaults Defaults) S
 		SingleWorker: plan.SingleWorker,
 		Connections:  connections(plan),
 	}
+	if def.Spec.PodTemplate != nil {
+		spec.PodTemplate = *def.Spec.PodTemplate
+	}
+	if def.Spec.Inbound != nil {
+		spec.InboundTLS = def.Spec.Inbound.TLS
+	}
+	return spec
 }
 
 func connections(plan *flow.Plan) (ids []string) {
@@ -103,6 +120,9 @@ func Replicas(def *v1alpha1.FlowDefinition, spec Spec) int32 {
 }
 
 func replicas(def *v1alpha1.FlowDefinition) int32 {
+	if def.Spec.Autoscaling != nil && def.Status.Autoscaling != nil {
+		return def.Status.Autoscaling.Replicas
+	}
 	if def.Spec.Replicas == nil {
 		return 1
 	}

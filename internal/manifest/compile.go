@@ -43,6 +43,7 @@ func (r *Resolution) Compile(registry *component.Registry) *Compiled {
 		c.Problems = append(c.Problems, slices.DeleteFunc(problems, func(p component.Problem) bool {
 			return r.awaitsConfig(c.Plan, p.Component)
 		})...)
+		r.checkInbound(c)
 	}
 
 	refs := maps.Clone(r.own.refs)

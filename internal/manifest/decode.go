@@ -14,6 +14,8 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/suggest"
@@ -127,6 +129,10 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string) bool {
 	if raw, ok := v.Addr().Interface().(*yaml.Node); ok {
 		*raw = *n
 		return true
+	}
+	if v.Type() == reflect.TypeFor[runtime.RawExtension]() {
+		// The API server takes anything for a podTemplate's spec, but the operator does not.
+		d.decode(n, reflect.ValueOf(&corev1.PodSpec{}).Elem(), path)
 	}
 	if custom, ok := v.Addr().Interface().(json.Unmarshaler); ok {
 		d.decodeCustom(n, custom, path)

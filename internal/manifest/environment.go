@@ -26,6 +26,9 @@ type Environment struct {
 	NoSystemRoots bool
 
 	HadoopConfigMaps, HadoopSecrets []string
+
+	// Exposures are those that flows may ask for.
+	Exposures []Exposure
 }
 
 // NamesObjects reports whether anything is read from the environment's namespace.
@@ -151,6 +154,7 @@ func (r *Resolution) withEnvironment(c *Compiled) flow.Spec {
 		}
 		return files
 	}}
+	spec.Platform.MutualTLS = r.inbound.TLS != nil && r.inbound.TLS.ClientCA != nil
 	return spec
 }
 

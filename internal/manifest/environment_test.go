@@ -15,7 +15,7 @@ import (
 	"millrace.dev/millrace/runtime/trust/trusttest"
 )
 
-var platformRegistry = component.NewRegistry(ssl.StandardSSLContextService, &component.Definition{
+var platformRegistry = component.NewRegistry(ssl.StandardSSLContextService, ssl.PEMEncodedSSLContextProvider, &component.Definition{
 	Type: "test.ListCDPObjectStore", Input: component.InputForbidden,
 	Properties: []component.Property{
 		{Name: "TLS", Service: component.Interface[ssl.Provider]()}, {Name: "Files"}, {Name: "cdp.configuration.resources"},

@@ -43,6 +43,7 @@ type Resolution struct {
 	sourceMissing bool
 	// unconfigured lists the processors whose ProcessorConfig is missing.
 	unconfigured []string
+	inbound      v1alpha1.Inbound
 }
 
 // Resolve follows the references of a FlowDefinition. It returns an error only
@@ -98,6 +99,12 @@ func Resolve(ctx context.Context, getter Getter, definition *v1alpha1.FlowDefini
 		if !Provided(&services[i]) {
 			r.share(&services[i], objects.resolver(options.FilesDir))
 		}
+	}
+	if spec.Inbound != nil {
+		r.inbound = *spec.Inbound
+	}
+	if r.inbound.TLS != nil {
+		r.inboundTLS(r.inbound.TLS)
 	}
 	slices.SortFunc(r.Spec.Shared, func(a, b flow.SharedService) int { return strings.Compare(a.Name, b.Name) })
 

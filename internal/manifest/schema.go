@@ -44,6 +44,22 @@ func checkSchema(value any) violations {
 		v.check(s.Spec.Type != "", "spec", "needs a type")
 	case *v1alpha1.FlowDefinitionSpec:
 		v.flowSpec(s)
+	case *v1alpha1.Autoscaling:
+		v.check(s.MaxReplicas >= 1, "maxReplicas", "has to be at least 1")
+		v.check(s.MinReplicas == nil || *s.MinReplicas >= 1 && *s.MinReplicas <= s.MaxReplicas, "minReplicas", "has to be from 1 to maxReplicas")
+		v.check(s.ScaleDownDelaySeconds == nil || *s.ScaleDownDelaySeconds >= 0 && *s.ScaleDownDelaySeconds <= 86400,
+			"scaleDownDelaySeconds", "has to be from 0 to 86400")
+	case *v1alpha1.Inbound:
+		v.atMost("allowedRanges", len(s.AllowedRanges), 256)
+	case *v1alpha1.InboundService:
+		v.enum("type", string(s.Type), "ClusterIP", "NodePort", "LoadBalancer")
+	case *v1alpha1.InboundIngress:
+		v.required("host", s.Host)
+	case *v1alpha1.InboundGateway:
+		v.required("name", s.Name)
+		v.enum("routeKind", s.RouteKind, "HTTPRoute", "TLSRoute", "TCPRoute")
+	case *v1alpha1.InboundTLS:
+		v.required("secretName", s.SecretName)
 	case *v1alpha1.Source:
 		v.check(s.ConfigMapKeyRef != v1alpha1.KeyRef{}, "configMapKeyRef", "is required")
 	case *v1alpha1.KeyRef:
@@ -89,6 +105,7 @@ func (v *violations) flowSpec(s *v1alpha1.FlowDefinitionSpec) {
 	v.check(s.Replicas == nil || *s.Replicas >= 0, "replicas", "cannot be negative")
 	v.check(s.DrainTimeoutSeconds == nil || *s.DrainTimeoutSeconds >= 0, "drainTimeoutSeconds", "cannot be negative")
 	v.enum("updateStrategy", string(s.UpdateStrategy), "Roll", "Drain", "Drop")
+	v.enum("size", string(s.Size), "ExtraSmall", "Small", "Medium", "Large")
 	v.atMost("parametersFrom", len(s.ParametersFrom), 64)
 	v.atMost("processors", len(s.Processors), 10000)
 	v.atMost("volumes", len(s.Volumes), 32)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"time"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/engine"
@@ -44,6 +45,8 @@ const (
 type Report struct {
 	Primary  bool             `json:"primary,omitempty"`
 	Backlogs []engine.Backlog `json:"backlogs,omitempty"`
+	// CPU is the time that the worker has used since it started.
+	CPU time.Duration `json:"cpu,omitempty"`
 	// Done says that an order has achieved all that it can.
 	Done bool `json:"done,omitempty"`
 	// Files says that components keep files on the volume, so it is not sealed.
@@ -116,7 +119,7 @@ func (m *Member) serveOrder(w http.ResponseWriter, r *http.Request) {
 func (m *Member) serveReport(w http.ResponseWriter, _ *http.Request) { m.writeReport(w, Report{}) }
 
 func (m *Member) writeReport(w io.Writer, report Report) {
-	report.Primary, report.Backlogs = m.IsPrimary(), m.engine.Backlogs()
+	report.Primary, report.Backlogs, report.CPU = m.IsPrimary(), m.engine.Backlogs(), cpuTime()
 	_ = json.NewEncoder(w).Encode(report) // the caller sees the failure
 }
 

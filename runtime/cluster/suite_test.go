@@ -78,7 +78,7 @@ func newSite(t *testing.T, workers int32) *site {
 	s, ns := &site{T: t}, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
 	s.must(kube.Create(t.Context(), ns))
 	s.def = &v1alpha1.FlowDefinition{ObjectMeta: metav1.ObjectMeta{Namespace: ns.Name, Name: "orders", UID: "1"}}
-	account := workload.ServiceAccount(s.def)
+	account := workload.ServiceAccount(s.def, workload.Revision{})
 	for _, obj := range []client.Object{
 		account, workload.Role(s.def), workload.RoleBinding(s.def, workload.Revision{}, nil), workload.State(s.def), workload.Lease(s.def, workers, false),
 	} {

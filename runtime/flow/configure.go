@@ -28,6 +28,8 @@ func (c *compiler) configure(u *unit) {
 	default:
 		c.validate(u)
 		c.deferToDefaultSSL(u)
+		c.deferToInboundSSL(u)
+		c.checkInbound(u)
 	}
 	if u.shared != nil {
 		for _, p := range u.shared.Problems {

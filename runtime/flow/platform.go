@@ -36,6 +36,8 @@ type Platform struct {
 	Hadoop func() []HadoopFile
 	// Complete says that no more will be supplied, so that a lack is an error.
 	Complete bool
+	// MutualTLS says that the service [InboundSSL] has authorities for clients.
+	MutualTLS bool
 }
 
 // A HadoopFile is a file such as core-site.xml, and where the worker finds it.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -101,6 +102,9 @@ func (c *compiler) findService(u *unit, key string, value component.Value) *unit
 		u.invalid(key, "%q %s", value, ambiguous(found))
 	case value.Text == "":
 		u.invalid(key, "is empty; set it to the name of a service")
+	case isInboundSSL(cmp.Or(external, value.Text)):
+		u.settings.Properties.Set(key, InboundSSLDisplayName)
+		u.missing(key, "needs the service %q; set inbound.tls.secretName to a Secret with the listener's certificate", InboundSSLDisplayName)
 	case external != "":
 		u.settings.Properties.Set(key, external)
 		u.missing(key, "needs the service %q, which the export leaves out; add it under services, or create a ControllerService with that displayName%s",

@@ -31,6 +31,8 @@ const (
 	// TrustDir holds the store of the Default SSL Context Service, which is no
 	// part of a revision: it changes while the worker runs.
 	TrustDir = "/etc/millrace/trust"
+	// InboundDir holds the tls.crt and tls.key of inbound.tls, and its ClientCAFile. They change likewise.
+	InboundDir, ClientCAFile = "/etc/millrace/inbound", "client-ca.crt"
 	// DataDir is the worker's own volume.
 	DataDir = "/var/lib/millrace"
 )

@@ -40,6 +40,10 @@ spec:
             {{- with .Values.watchNamespaces }}
             - --namespaces={{ join "," . }}
             {{- end }}
+            - --concurrent-upgrades={{ $operator.concurrentUpgrades }}
+            {{- with .Values.inbound.allow }}
+            - --inbound-allow={{ join "," . }}
+            {{- end }}
             {{- with .Values.trust.secrets }}
             - --trust-secrets={{ join "," . }}
             {{- end }}

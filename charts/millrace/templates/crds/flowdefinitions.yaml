@@ -66,6 +66,43 @@ spec:
             description: FlowDefinitionSpec says what a flow does and what it runs
               on.
             properties:
+              autoscaling:
+                description: Autoscaling sets the number of workers by their load,
+                  in place of replicas.
+                properties:
+                  maxReplicas:
+                    description: MaxReplicas is the most workers.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  minReplicas:
+                    description: MinReplicas is the fewest workers. The default is
+                      1.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  scaleDownDelaySeconds:
+                    description: ScaleDownDelaySeconds is how long the load has to
+                      stay low before workers go. The default is 300.
+                    format: int32
+                    maximum: 86400
+                    minimum: 0
+                    type: integer
+                  targetCPU:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      TargetCPU is the use to aim for in each worker, such as 500m. The default is three
+                      quarters of its CPU limit or, with none, of the larger of its request and one core.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                required:
+                - maxReplicas
+                type: object
+                x-kubernetes-validations:
+                - message: minReplicas cannot be above maxReplicas
+                  rule: '!has(self.minReplicas) || self.minReplicas <= self.maxReplicas'
               connections:
                 additionalProperties:
                   description: Connection overrides a connection of the NiFi file,
@@ -138,6 +175,155 @@ spec:
                 description: Image replaces the worker image that the operator was
                   installed with.
                 type: string
+              inbound:
+                description: Inbound says how clients reach the flow's listeners.
+                  The default is a ClusterIP Service.
+                properties:
+                  allowedRanges:
+                    description: AllowedRanges are the addresses that may connect,
+                      such as 203.0.113.0/24. The default is all.
+                    items:
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  gateway:
+                    description: Gateway attaches one of the ports to a Gateway.
+                    properties:
+                      hostnames:
+                        description: Hostnames are the names that clients ask for.
+                        items:
+                          type: string
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      name:
+                        description: Name is the Gateway's name.
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: Namespace is the Gateway's, if it is not the
+                          flow's.
+                        type: string
+                      port:
+                        description: Port is needed if the flow listens on several.
+                        format: int32
+                        type: integer
+                      routeKind:
+                        description: RouteKind defaults to HTTPRoute or, with inbound.tls,
+                          to TLSRoute, which passes TLS through.
+                        enum:
+                        - HTTPRoute
+                        - TLSRoute
+                        - TCPRoute
+                        type: string
+                      sectionName:
+                        description: SectionName picks one of the Gateway's listeners.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  ingress:
+                    description: Ingress leads HTTP requests for a host to one of
+                      the ports.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are added to the operator's own.
+                        type: object
+                      className:
+                        description: ClassName replaces the cluster's default IngressClass.
+                        type: string
+                      host:
+                        description: Host is the name that clients ask for.
+                        minLength: 1
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are added to the operator's own.
+                        type: object
+                      path:
+                        description: Path is the prefix of the requests that go to
+                          the flow. The default is /.
+                        type: string
+                      port:
+                        description: Port is needed if the flow listens on several.
+                        format: int32
+                        type: integer
+                      tlsSecretName:
+                        description: TLSSecretName names the Secret with which the
+                          ingress controller ends TLS.
+                        type: string
+                    required:
+                    - host
+                    type: object
+                  service:
+                    description: Service shapes the Service that has the flow's name.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are added to the operator's own.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are added to the operator's own.
+                        type: object
+                      loadBalancerClass:
+                        description: LoadBalancerClass picks the implementation of
+                          a LoadBalancer.
+                        type: string
+                      type:
+                        description: Type is ClusterIP, the default, NodePort or LoadBalancer.
+                        enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                        type: string
+                    type: object
+                  tls:
+                    description: TLS provides the service named "Inbound SSL Context
+                      Service" to the flow's listeners.
+                    properties:
+                      clientCA:
+                        description: 'ClientCA makes it mutual TLS: clients need a
+                          certificate from one of the authorities in this entry.'
+                        properties:
+                          asFile:
+                            description: AsFile mounts the entry as a file, and gives
+                              its path in place of its content.
+                            type: boolean
+                          key:
+                            description: Key is the entry of the object's data.
+                            minLength: 1
+                            type: string
+                          kind:
+                            description: Kind is Secret or ConfigMap. A value from
+                              a Secret is never shown.
+                            enum:
+                            - Secret
+                            - ConfigMap
+                            type: string
+                          name:
+                            description: Name is the object's name.
+                            minLength: 1
+                            type: string
+                        required:
+                        - key
+                        - kind
+                        - name
+                        type: object
+                      secretName:
+                        description: SecretName names a Secret with the keys tls.crt
+                          and tls.key.
+                        minLength: 1
+                        type: string
+                    required:
+                    - secretName
+                    type: object
+                type: object
               optionalParameters:
                 description: |-
                   OptionalParameters may be left without a value, as in NiFi. A property that
@@ -228,6 +414,37 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              podTemplate:
+                description: 'PodTemplate adds to the workers'' pods: scheduling,
+                  metadata, variables, sidecars and so on.'
+                properties:
+                  metadata:
+                    description: Metadata is added to each pod's.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are added to the operator's own.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are added to the operator's own.
+                        type: object
+                    type: object
+                  serviceAccountAnnotations:
+                    additionalProperties:
+                      type: string
+                    description: ServiceAccountAnnotations go on the flow's own ServiceAccount,
+                      as workload identity needs.
+                    type: object
+                  spec:
+                    description: |-
+                      Spec is part of a pod's spec, merged into the workers' as `kubectl patch` would.
+                      The worker's container is named worker.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
               processors:
                 additionalProperties:
                   description: |-
@@ -441,7 +658,8 @@ spec:
                 type: object
               replicas:
                 default: 1
-                description: Replicas is the number of workers.
+                description: Replicas is the number of workers, unless autoscaling
+                  is set.
                 format: int32
                 minimum: 0
                 type: integer
@@ -579,6 +797,15 @@ spec:
                 description: Services overrides and adds controller services, as processors
                   does.
                 type: object
+              size:
+                description: Size presets the CPU and the memory of each worker, whichever
+                  resources does not mention.
+                enum:
+                - ExtraSmall
+                - Small
+                - Medium
+                - Large
+                type: string
               source:
                 description: Source is a NiFi file, unchanged.
                 properties:
@@ -917,6 +1144,23 @@ spec:
               observedGeneration: -1
             description: FlowDefinitionStatus reports on a flow and its workers.
             properties:
+              autoscaling:
+                description: Autoscaling is present while the spec asks for it.
+                properties:
+                  lastScaleTime:
+                    description: LastScaleTime is when it did.
+                    format: date-time
+                    type: string
+                  reason:
+                    description: Reason says why it last changed that.
+                    type: string
+                  replicas:
+                    description: Replicas is the number of workers that it wants.
+                    format: int32
+                    type: integer
+                required:
+                - replicas
+                type: object
               conditions:
                 description: Conditions are Ready, Reconciling and Stalled.
                 items:
