@@ -74,7 +74,7 @@ func (v *receiver) identify(r *http.Request) *sender {
 			return
 		}
 		leaf := state.PeerCertificates[0]
-		from.subject, from.issuer = distinguishedName(leaf.RawSubject), distinguishedName(leaf.RawIssuer)
+		from.subject, from.issuer = java.DistinguishedName(leaf.RawSubject), java.DistinguishedName(leaf.RawIssuer)
 		if !matches(v.subjects, from.subject) || !matches(v.issuers, from.issuer) {
 			from.refusal = refuse(http.StatusForbidden, "the certificate of %q, issued by %q, is not authorized", from.subject, from.issuer)
 		}
