@@ -12,6 +12,8 @@ import (
 	"millrace.dev/millrace/runtime/processors/avro"
 	"millrace.dev/millrace/runtime/processors/excel"
 	"millrace.dev/millrace/runtime/processors/file"
+	"millrace.dev/millrace/runtime/processors/email"
+	"millrace.dev/millrace/runtime/processors/socket"
 	"millrace.dev/millrace/runtime/processors/generate"
 	"millrace.dev/millrace/runtime/processors/hadoop"
 	"millrace.dev/millrace/runtime/processors/jolttransform"
@@ -82,6 +84,10 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		sftp.Fetch,
 		sftp.Get,
 		sftp.Put,
+		email.Put,
+		socket.ListenTCP,
+		socket.ListenUDP,
+		socket.ListenSyslog,
 		web.ListenHTTP,
 		ssl.StandardSSLContextService,
 		ssl.PEMEncodedSSLContextProvider,
