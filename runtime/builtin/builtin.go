@@ -12,6 +12,7 @@ import (
 	"millrace.dev/millrace/runtime/processors/avro"
 	"millrace.dev/millrace/runtime/processors/excel"
 	"millrace.dev/millrace/runtime/processors/file"
+	"millrace.dev/millrace/runtime/processors/elastic"
 	"millrace.dev/millrace/runtime/processors/email"
 	"millrace.dev/millrace/runtime/processors/socket"
 	"millrace.dev/millrace/runtime/processors/generate"
@@ -84,6 +85,11 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		sftp.Fetch,
 		sftp.Get,
 		sftp.Put,
+		elastic.ClientService,
+		elastic.PutJSON,
+		elastic.PutRecord,
+		elastic.PutHTTP,
+		elastic.PutHTTPRecord,
 		email.Put,
 		socket.ListenTCP,
 		socket.ListenUDP,
