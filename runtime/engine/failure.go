@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/store"
 )
 
 func (s *session) Fail(f *component.FlowFile, err error) {
@@ -41,6 +42,8 @@ func (s *session) fail(c *claim, err error) {
 	case fault != nil:
 		err, r = errors.Join(err, fault), nil
 		s.Yield()
+	case errors.Is(s.err, store.ErrFull):
+		r = nil
 	case c.unreadable():
 		err, r = errors.Join(err, errUnreadable), nil
 	case errors.As(err, &retry), errors.As(err, &panicked):

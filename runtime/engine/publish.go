@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 	"time"
+
+	"millrace.dev/millrace/runtime/store"
 )
 
 const (
@@ -40,6 +42,11 @@ func (s *session) Publish() error {
 		return s.err
 	}
 	s.awaitTakers()
+	// Pieces that cannot be paged would go on to fill memory, and the journal's half of the reserve.
+	if slices.ContainsFunc(n.out, func(c *connection) bool { return c.queue.Len() > publishAhead }) && n.engine.Store.Cramped() {
+		s.err = store.ErrFull
+		return s.err
+	}
 	return n.engine.working.Err()
 }
 

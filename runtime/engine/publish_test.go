@@ -58,3 +58,26 @@ func TestASmallPieceDoesNotKeepItsParentInMemory(t *testing.T) {
 		}
 	})
 }
+
+func TestASplitThatOutgrowsTheVolumeStopsShortOfFillingIt(t *testing.T) {
+	simulate(t, func(r *rig) {
+		r.fs.Capacity = 8 << 20
+		r.between(transformer(func(_ ctx, s session, f *flowFile) (err error) {
+			for i := 0; i < 20_000 && err == nil; i++ {
+				piece := f.Child()
+				piece.Content = component.ContentOf(make([]byte, 1000))
+				s.Transfer(piece, "success")
+				err = s.Publish()
+			}
+			s.Remove(f)
+			return err
+		}))
+		r.plan.Connections[1].MaxCount = 1000
+		r.start("a")
+		r.pass(time.Minute)
+		r.must(r.stop())
+		r.must(r.open())
+		r.wantLen("in", 1)
+		r.wantLen("failed", 0)
+	})
+}

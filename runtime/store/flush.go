@@ -91,11 +91,13 @@ func (s *Store) flushLast() error {
 
 // flush writes what is pending: as a record, or as the checkpoint of a new journal.
 func (s *Store) flush(checkpoint bool) error {
+	live := s.live.Load()
 	f := s.beginFlush(checkpoint)
 	if err := s.write(f, checkpoint); err != nil {
 		f.err = fmt.Errorf("write to the data directory: %w; nothing unsynced was acknowledged, and a restart recovers the rest", err)
 	}
 	s.space.outdate()
+	s.written.Store(live)
 	close(f.done)
 	if f.err == nil {
 		for _, b := range f.garbage {

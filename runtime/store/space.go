@@ -65,14 +65,29 @@ func (s *Store) Full() bool {
 	return err != nil
 }
 
+// Cramped reports whether the queues have to stop growing: they have used the
+// processors' half of the reserve, counting what they have yet to write.
+func (s *Store) Cramped() bool {
+	free, total := s.Space()
+	return free < reserveOf(total)/2+s.owed()
+}
+
+// owed estimates the room that the journal needs for its next record and a checkpoint.
+func (s *Store) owed() int64 {
+	live := s.live.Load()
+	return live + max(live-s.written.Load(), 0)
+}
+
+func reserveOf(total int64) int64 { return min(total/5, maxReserve) }
+
 // claimSpace counts size bytes as used until the next measurement, if there is room.
 func (s *Store) claimSpace(size int64, intake bool) error {
 	s.space.mu.Lock()
 	defer s.space.mu.Unlock()
 	free, total := s.measure()
-	reserve := min(total/5, maxReserve)
+	reserve := reserveOf(total)
 	if intake {
-		reserve += s.live.Load()
+		reserve += s.owed()
 	} else {
 		reserve /= 2
 	}

@@ -26,7 +26,8 @@ type Store struct {
 	// weight is what all the queues hold in memory.
 	weight atomic.Int64
 	// live is the weight of the ledger, which is about the most that a checkpoint takes.
-	live atomic.Int64
+	// written is what it was when the last finished flush began.
+	live, written atomic.Int64
 
 	mu       sync.Mutex
 	ledger   ledger
