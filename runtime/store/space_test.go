@@ -61,3 +61,20 @@ func TestAFullVolumeIsLoggedOnce(t *testing.T) {
 		t.Errorf("the log is\n%s", &log)
 	}
 }
+
+func TestOpeningAVolumeWithNoRoomSaysWhatToDo(t *testing.T) {
+	fs := crashfs.New()
+	s := open(t, fs)
+	must(t, put(s, "q", "", make([]byte, 100<<10)))
+	must(t, s.Close())
+	fs.Capacity = 150 << 10
+	if _, err := store.Open(fs, quiet); err == nil || !strings.Contains(err.Error(), "grow the volume") {
+		t.Errorf("got %v", err)
+	}
+	fs.Capacity = 1 << 20
+	s = open(t, fs)
+	defer s.Close()
+	if got := len(takeAll(t, s, "q")); got != 1 {
+		t.Errorf("%d recovered", got)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -83,6 +84,9 @@ func Open(fs FS, log *slog.Logger, options ...Option) (*Store, error) {
 		option(s)
 	}
 	if err := s.recover(); err != nil {
+		if errors.Is(err, syscall.ENOSPC) {
+			err = errors.New("the data volume has no room for a new journal; the queues are intact, so free some space or grow the volume")
+		}
 		return nil, errors.Join(err, s.closeJournal(), fs.Close())
 	}
 	go s.keepFlushing()
