@@ -6,10 +6,10 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/processors/attributes"
+	"millrace.dev/millrace/runtime/processors/avro"
 	"millrace.dev/millrace/runtime/processors/command"
 	"millrace.dev/millrace/runtime/processors/content"
 	"millrace.dev/millrace/runtime/processors/enrich"
-	"millrace.dev/millrace/runtime/processors/avro"
 	"millrace.dev/millrace/runtime/processors/excel"
 	"millrace.dev/millrace/runtime/processors/file"
 	"millrace.dev/millrace/runtime/processors/elastic"
@@ -30,18 +30,20 @@ import (
 	"millrace.dev/millrace/runtime/processors/tail"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
-	avrorecords "millrace.dev/millrace/runtime/services/avro"
 	"millrace.dev/millrace/runtime/processors/xml"
+	avrorecords "millrace.dev/millrace/runtime/services/avro"
 	"millrace.dev/millrace/runtime/services/aws"
 	"millrace.dev/millrace/runtime/services/csv"
 	excelrecords "millrace.dev/millrace/runtime/services/excel"
 	"millrace.dev/millrace/runtime/services/freeform"
 	jsonrecords "millrace.dev/millrace/runtime/services/json"
-	"millrace.dev/millrace/runtime/services/lookup"
 	kafkacluster "millrace.dev/millrace/runtime/services/kafka"
 	"millrace.dev/millrace/runtime/services/kerberos"
 	"millrace.dev/millrace/runtime/services/logs"
+	"millrace.dev/millrace/runtime/services/lookup"
+	"millrace.dev/millrace/runtime/services/oauth"
 	"millrace.dev/millrace/runtime/services/parquet"
+	"millrace.dev/millrace/runtime/services/proxy"
 	"millrace.dev/millrace/runtime/services/registry"
 	"millrace.dev/millrace/runtime/services/ssl"
 	xmlrecords "millrace.dev/millrace/runtime/services/xml"
@@ -182,5 +184,12 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		logging.LogAttribute,
 		logging.LogMessage,
 		web.InvokeHTTP,
+		web.HandleHTTPRequest,
+		web.HandleHTTPResponse,
+		web.StandardHTTPContextMap,
+		web.GetHTTP,
+		web.PostHTTP,
+		oauth.Standard,
+		proxy.Standard,
 	)
 })

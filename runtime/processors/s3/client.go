@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -28,6 +27,7 @@ import (
 	"millrace.dev/millrace/runtime/processors/confine"
 	"millrace.dev/millrace/runtime/processors/objectstore"
 	identity "millrace.dev/millrace/runtime/services/aws"
+	"millrace.dev/millrace/runtime/services/proxy"
 	"millrace.dev/millrace/runtime/services/ssl"
 	"millrace.dev/millrace/runtime/stall"
 )
@@ -51,8 +51,7 @@ func define(name string, d component.Definition) *component.Definition {
 		{Name: "Communications Timeout", Required: true, Default: "30 secs", Validate: component.TimePeriod,
 			Description: "How long to wait for a connection, or for data to move on it."},
 		{Name: "SSL Context Service", Service: component.Interface[ssl.Provider](), Description: "The certificates to trust and to present."},
-		{Name: "Proxy Configuration Service", Aliases: []string{"proxy-configuration-service"},
-			Unsupported: "set Proxy Host and Proxy Host Port instead", Description: "A service that describes a proxy."},
+		proxy.Property(),
 		{Name: "Proxy Host", Expressions: component.Environment, Description: "The HTTP proxy to go through."},
 		{Name: "Proxy Host Port", Expressions: component.Environment, Required: true, Validate: component.Port, DependsOn: component.When("Proxy Host"),
 			Description: "The proxy's port."},
@@ -125,17 +124,11 @@ type connection struct {
 }
 
 func newConnection(c *component.Config) *connection {
-	var proxy *url.URL
-	if c.Has("Proxy Host") {
-		proxy = &url.URL{Scheme: "http", Host: net.JoinHostPort(c.Text("Proxy Host"), c.Text("Proxy Host Port"))}
-		if user := c.Text("Proxy Username"); user != "" {
-			proxy.User = url.UserPassword(user, c.Text("Proxy Password"))
-		}
-	}
+	via := cmp.Or(proxy.Chosen(c), proxy.At("http", c.Text("Proxy Host"), c.Text("Proxy Host Port"), c.Text("Proxy Username"), c.Text("Proxy Password")))
 	n := &connection{region: cmp.Or(c.Expression("Custom Region"), c.Expression("Region")), settings: objectstore.S3Settings{
 		Endpoint: strings.TrimSpace(c.Text("Endpoint Override URL")), PathStyle: c.Bool("Use Path Style Access") || c.Has("Endpoint Override URL"),
 		Credentials: identity.KeyIdentity(c).Credentials(),
-		Client:      stall.Client(c.Duration("Communications Timeout"), identity.TLS(c, "SSL Context Service"), proxy),
+		Client:      stall.Client(c.Duration("Communications Timeout"), identity.TLS(c, "SSL Context Service"), via),
 	}}
 	if provider := component.Service[identity.Provider](c, "AWS Credentials Provider Service"); provider != nil {
 		n.settings.Credentials = provider.AWSCredentials()

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -53,7 +55,7 @@ type readerFunc func([]byte) (int, error)
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 // openBody returns a request's body, which may take as long as it keeps coming.
-func (v *receiver) openBody(w http.ResponseWriter, r *http.Request, gzipped bool) (io.Reader, error) {
+func openBody(w http.ResponseWriter, r *http.Request, throttle *rate.Limiter, gzipped bool) (io.Reader, error) {
 	var received, expanded int64
 	var ended error
 	controller := http.NewResponseController(w)
@@ -62,16 +64,16 @@ func (v *receiver) openBody(w http.ResponseWriter, r *http.Request, gzipped bool
 			// A deadline set now would fall on the wait for the next request.
 			return 0, ended
 		}
-		if v.throttle != nil {
-			p = p[:min(len(p), v.throttle.Burst())]
+		if throttle != nil {
+			p = p[:min(len(p), throttle.Burst())]
 		}
 		if err := controller.SetReadDeadline(time.Now().Add(stallTimeout)); err != nil {
 			return 0, err
 		}
 		n, ended = r.Body.Read(p)
 		received += int64(n)
-		if v.throttle != nil {
-			if err := v.throttle.WaitN(r.Context(), n); err != nil {
+		if throttle != nil {
+			if err := throttle.WaitN(r.Context(), n); err != nil {
 				return n, err
 			}
 		}
@@ -92,6 +94,19 @@ func (v *receiver) openBody(w http.ResponseWriter, r *http.Request, gzipped bool
 		}
 		return n, err
 	}), nil
+}
+
+// readSmall reads a body of a stated, small size, as most are, in one piece. That
+// leaves no session open while the client is slow.
+func readSmall(r *http.Request) (content component.Content, small bool, err error) {
+	if r.ContentLength < 0 || r.ContentLength > smallBody {
+		return content, false, nil
+	}
+	data := make([]byte, r.ContentLength)
+	if _, err := io.ReadFull(r.Body, data); err != nil {
+		return content, true, unreadable(err)
+	}
+	return component.ContentOf(data), true, nil
 }
 
 var copyBuffers = sync.Pool{New: func() any { return new([smallBody]byte) }}

@@ -19,6 +19,8 @@ import (
 	"github.com/icholy/digest"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/services/oauth"
+	"millrace.dev/millrace/runtime/services/ssl"
 )
 
 const maxRedirects = 20
@@ -29,6 +31,9 @@ type client struct {
 	http                      http.Client
 	pool                      *pool
 	readTimeout, writeTimeout time.Duration
+	// tokens may be nil. With rejectTokens, one that gets a 401 is not used again.
+	tokens       oauth.Provider
+	rejectTokens bool
 }
 
 type roundTripperFunc func(*http.Request) (*http.Response, error)
@@ -38,6 +43,8 @@ func (f roundTripperFunc) RoundTrip(r *http.Request) (*http.Response, error) { r
 func newClient(c *component.Config) *client {
 	l := &client{pool: newPool(c), readTimeout: c.Duration("Socket Read Timeout"), writeTimeout: c.Duration("Socket Write Timeout")}
 	l.http = http.Client{Transport: l.pool, CheckRedirect: followRedirect}
+	l.tokens = component.Service[oauth.Provider](c, "Request OAuth2 Access Token Provider")
+	l.rejectTokens = c.Text("OAuth2 Access Token Refresh Strategy") == "ON_UNAUTHORIZED_RESPONSE"
 	if username, password := credentials(c); username != "" && c.Bool("Request Digest Authentication Enabled") {
 		l.http.Transport = withDigest(l.pool, username, password)
 	}
@@ -45,13 +52,24 @@ func newClient(c *component.Config) *client {
 		l.http.Transport = &cache{next: l.http.Transport, limit: c.Size("Response Cache Size")}
 	}
 	if !c.Bool("Response Redirects Enabled") {
-		l.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		l.http.CheckRedirect = stayPut
 	}
 	if c.Text("Response Cookie Strategy") == "ACCEPT_ALL" {
 		l.http.Jar, _ = cookiejar.New(nil) // It never fails.
 	}
 	return l
 }
+
+// newPlainClient serves a component that has an SSL Context Service, a Connection
+// Timeout and one more timeout for all other waits.
+func newPlainClient(c *component.Config, timeoutProperty string, via *url.URL) *client {
+	timeout := c.Duration(timeoutProperty)
+	p := &pool{provider: component.Service[ssl.Provider](c, "SSL Context Service"), proxy: via, idle: minIdle, http2: true, readTimeout: timeout}
+	p.dialer.Timeout = c.Duration("Connection Timeout")
+	return &client{pool: p, readTimeout: timeout, writeTimeout: timeout, http: http.Client{Transport: p, CheckRedirect: followRedirect}}
+}
+
+func stayPut(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 func (l *client) Stop(context.Context) error {
 	l.pool.current().CloseIdleConnections()
@@ -128,9 +146,25 @@ type reply struct {
 	end     func()
 }
 
-// do sends r. The timeouts bound each wait rather than the whole exchange, so a
-// body may be of any size.
+// do sends r, with a bearer token if the client has a source of them.
 func (l *client) do(ctx context.Context, r *http.Request) (*reply, error) {
+	if l.tokens == nil {
+		return l.send(ctx, r)
+	}
+	token, err := l.tokens.Token(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r.Header.Set("Authorization", "Bearer "+token)
+	answer, err := l.send(ctx, r)
+	if err == nil && l.rejectTokens && answer.StatusCode == http.StatusUnauthorized {
+		l.tokens.Reject(token)
+	}
+	return answer, err
+}
+
+// send bounds each wait rather than the whole exchange, so a body may be of any size.
+func (l *client) send(ctx context.Context, r *http.Request) (*reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	writing := watchdog{property: "Socket Write Timeout", limit: l.writeTimeout, cancel: cancel}
 	answer := &reply{ctx: ctx, reading: watchdog{property: "Socket Read Timeout", limit: l.readTimeout, cancel: cancel}}

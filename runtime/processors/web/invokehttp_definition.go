@@ -8,6 +8,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/services/oauth"
+	"millrace.dev/millrace/runtime/services/proxy"
 	"millrace.dev/millrace/runtime/services/ssl"
 )
 
@@ -40,8 +42,7 @@ var InvokeHTTP = &component.Definition{
 		{Name: "Socket Idle Connections", Aliases: []string{"max-idle-connections"}, Required: true, Default: "5", Validate: component.NonNegativeInteger,
 			Description: "How many unused connections to keep. Zero keeps none; otherwise at least 128 are, so that concurrent tasks reuse theirs."},
 
-		{Name: "Proxy Configuration Service", Aliases: []string{"proxy-configuration-service"},
-			Unsupported: "set Proxy Host and Proxy Port instead", Description: "A service that describes a proxy."},
+		proxy.Property(),
 		{Name: "Proxy Host", Expressions: component.Environment, Description: "The HTTP proxy to go through."},
 		{Name: "Proxy Port", Expressions: component.Environment, Required: true, Validate: component.Port, DependsOn: component.When("Proxy Host"),
 			Description: "The proxy's port."},
@@ -53,7 +54,7 @@ var InvokeHTTP = &component.Definition{
 			Unsupported: "host names are always verified; call the server by a name that is in its certificate"},
 
 		{Name: "Request OAuth2 Access Token Provider", Aliases: []string{"oauth2-access-token-provider"},
-			Unsupported: "fetch the token with another InvokeHTTP, and send it in an Authorization property",
+			Service:     component.Interface[oauth.Provider](),
 			Description: "A service that supplies bearer tokens."},
 		{Name: "OAuth2 Access Token Refresh Strategy", Default: "ON_TOKEN_EXPIRATION", DependsOn: component.When("Request OAuth2 Access Token Provider"),
 			Choices: component.OneOf("ON_TOKEN_EXPIRATION", "ON_UNAUTHORIZED_RESPONSE"), Description: "When to get a new token."},
@@ -153,6 +154,9 @@ func username(text string) error {
 }
 
 func checkInvokeHTTP(c *component.Config) {
+	if c.Has("Request OAuth2 Access Token Provider") && (c.Has("Request Username") || c.Has("Request Password")) {
+		c.Invalid("Request OAuth2 Access Token Provider", "cannot be used with Request Username or Request Password; remove one or the other")
+	}
 	isField := func(name string) bool { return strings.HasPrefix(name, formPrefix) }
 	for _, name := range c.Dynamic() {
 		if !isField(name) && !httpguts.ValidHeaderFieldName(name) {
@@ -162,5 +166,4 @@ func checkInvokeHTTP(c *component.Config) {
 	if slices.ContainsFunc(c.Dynamic(), isField) && c.Bool("Request Body Enabled") && !c.Has("Request Multipart Form-Data Name") {
 		c.Invalid("Request Multipart Form-Data Name", "is needed to send the content in a form; set it, or set Request Body Enabled to false")
 	}
-
 }

@@ -2,18 +2,9 @@ package web
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
-	"log/slog"
-	"net"
 	"net/http"
-	"strconv"
 	"strings"
-	"sync"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/record"
@@ -36,13 +27,7 @@ var ListenHTTP = &component.Definition{
 			Description: "A second port that serves only the health check, and asks for no client certificate."},
 		{Name: "SSL Context Service", Service: component.Interface[ssl.Provider](),
 			Description: "Serves HTTPS with this service's identity."},
-		{Name: "HTTP Protocols", Required: true, Default: "HTTP_1_1", DependsOn: component.When("SSL Context Service"),
-			Description: "The versions of HTTP to offer over TLS.",
-			Choices: []component.Choice{
-				{Value: "HTTP_1_1", Aliases: []string{"http/1.1"}},
-				{Value: "H2_HTTP_1_1", Aliases: []string{"h2 http/1.1"}},
-				{Value: "H2"},
-			}},
+		protocolsProperty(),
 		{Name: "Client Authentication", Aliases: []string{"client-authentication"}, Default: "AUTO", DependsOn: component.When("SSL Context Service"),
 			Description: "Whether clients must show a certificate that the service trusts.",
 			Choices: []component.Choice{
@@ -116,144 +101,26 @@ func checkListenHTTP(c *component.Config) {
 	}
 }
 
-const (
-	// stallTimeout is how long a client may take over its headers, and then
-	// between two pieces of its body.
-	stallTimeout = time.Minute
-	// keepAlive outlasts the idle time of the usual proxies and clients, so that
-	// they close first and never post into a closing connection.
-	keepAlive = 11 * time.Minute
-	// stopGrace is how long a stopping listener waits for unfinished uploads.
-	stopGrace = 15 * time.Second
-)
-
-// An endpoint is one port, and the way that it is served.
-type endpoint struct {
-	port     int
-	tls      *tls.Config
-	handler  http.Handler
-	listener net.Listener
-}
-
 type listenHTTP struct {
 	*receiver
-	endpoints      []*endpoint
-	protocols      http.Protocols
-	maxHeaderBytes int
+	*server
 }
 
 func newListenHTTP(c *component.Config) (component.Listener, error) {
-	l := &listenHTTP{receiver: newReceiver(c), maxHeaderBytes: int(c.Size("Request Header Maximum Size"))}
-	l.endpoints = []*endpoint{{port: c.Int("Listening Port"), handler: l.receiver}}
+	v := newReceiver(c)
+	var health []*endpoint
 	if c.Has(healthPort) {
-		l.endpoints = append(l.endpoints, &endpoint{port: c.Int(healthPort), handler: http.HandlerFunc(l.serveHealth)})
+		health = append(health, &endpoint{port: c.Int(healthPort), handler: http.HandlerFunc(v.serveHealth)})
 	}
-	l.protocols.SetHTTP1(c.Text("HTTP Protocols") != "H2")
-	l.protocols.SetHTTP2(c.Text("HTTP Protocols") != "HTTP_1_1")
-
-	provider := component.Service[ssl.Provider](c, "SSL Context Service")
-	if provider == nil {
-		return l, nil
+	ports, err := newServer(c, v, c.Text("Client Authentication"), health...)
+	if err != nil {
+		return nil, err
 	}
-	auth := tls.NoClientCert
-	switch mode := c.Text("Client Authentication"); {
-	case mode == "REQUIRED", mode == "AUTO" && provider.HasTruststore():
-		auth = tls.RequireAndVerifyClientCert
-	case mode == "WANT":
-		auth = tls.VerifyClientCertIfGiven
-	}
-	offered := map[string][]string{"HTTP_1_1": {"http/1.1"}, "H2_HTTP_1_1": {"h2", "http/1.1"}, "H2": {"h2"}}[c.Text("HTTP Protocols")]
-	for _, e := range l.endpoints {
-		var err error
-		if e.tls, err = provider.ServerConfig(auth, offered...); err != nil {
-			return nil, err
-		}
-		auth = tls.NoClientCert
-	}
-	return l, nil
-}
-
-func (l *listenHTTP) Start(ctx context.Context) error {
-	for _, e := range l.endpoints {
-		if e.listener != nil {
-			continue
-		}
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", ":"+strconv.Itoa(e.port))
-		if err != nil {
-			l.unbind()
-			return fmt.Errorf("%w; choose another port, or stop what is using this one", err)
-		}
-		if e.tls != nil {
-			listener = tls.NewListener(listener, e.tls)
-		}
-		// net/http speaks HTTP/2 only on a bare TLS connection.
-		if l.headers != nil && !l.protocols.HTTP2() {
-			listener = spellingListener{listener}
-		}
-		e.listener = listener
-	}
-	return nil
-}
-
-func (l *listenHTTP) Stop(context.Context) error {
-	l.unbind()
-	return nil
-}
-
-func (l *listenHTTP) unbind() {
-	for _, e := range l.endpoints {
-		if e.listener != nil {
-			e.listener.Close()
-			e.listener = nil
-		}
-	}
+	ports.spelled = v.headers != nil
+	return &listenHTTP{v, ports}, nil
 }
 
 func (l *listenHTTP) Listen(ctx context.Context, in component.Inlet) error {
-	// A worker that becomes primary again listens again.
-	if err := l.Start(ctx); err != nil {
-		return err
-	}
-	defer l.unbind()
 	l.inlet = in
-	group, ctx := errgroup.WithContext(ctx)
-	for _, e := range l.endpoints {
-		group.Go(func() error { return l.serve(ctx, e) })
-	}
-	return group.Wait()
-}
-
-func (l *listenHTTP) serve(ctx context.Context, e *endpoint) error {
-	var connections sync.WaitGroup
-	server := &http.Server{
-		Handler: e.handler, Protocols: &l.protocols, MaxHeaderBytes: l.maxHeaderBytes,
-		ReadTimeout: stallTimeout, IdleTimeout: keepAlive,
-		// Port scans and TCP probes fail their handshakes all day.
-		ErrorLog: slog.NewLogLogger(l.log.Handler(), slog.LevelDebug),
-		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			connections.Add(1)
-			return context.WithValue(ctx, senderKey{}, &sender{conn: conn})
-		},
-		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateClosed {
-				connections.Done()
-			}
-		},
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(e.listener) }()
-	defer connections.Wait()
-	defer server.Close()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		l.log.Warn("stopping with requests unfinished; their senders get no acknowledgement")
-	}
-	<-failed
-	return nil
+	return l.run(ctx)
 }

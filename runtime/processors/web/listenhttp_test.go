@@ -308,7 +308,6 @@ func TestRefusedSettings(t *testing.T) {
 		{InvokeHTTP, with(invoke, table{"Read Timeot": "1 sec"}), component.Invalid},
 		{InvokeHTTP, with(invoke, table{"post:form:a": "1"}), component.Invalid},
 		{InvokeHTTP, with(invoke, table{"Trusted Hostname": "x"}), component.UnsupportedSetting},
-		{InvokeHTTP, with(invoke, table{"oauth2-access-token-provider": "x"}), component.UnsupportedSetting},
 	} {
 		if problems := componenttest.Problems(c.definition, c.properties); !problems.HasErrors() || problems[0].Code != c.want {
 			t.Errorf("%v: got %v, want %s", c.properties, problems, c.want)

@@ -7,11 +7,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/services/proxy"
 	"millrace.dev/millrace/runtime/services/ssl"
 )
 
@@ -39,12 +39,7 @@ func newPool(c *component.Config) *pool {
 		idle:     c.Int("Socket Idle Connections"), http2: !c.Bool("HTTP/2 Disabled"),
 		idleTimeout: c.Duration("Socket Idle Timeout"), readTimeout: c.Duration("Socket Read Timeout"),
 	}
-	if host := strings.TrimSpace(c.Text("Proxy Host")); host != "" {
-		p.proxy = &url.URL{Scheme: "http", Host: net.JoinHostPort(host, c.Text("Proxy Port"))}
-		if username := c.Text("Proxy Username"); username != "" {
-			p.proxy.User = url.UserPassword(username, c.Text("Proxy Password"))
-		}
-	}
+	p.proxy = cmp.Or(proxy.Chosen(c), proxy.At("http", c.Text("Proxy Host"), c.Text("Proxy Port"), c.Text("Proxy Username"), c.Text("Proxy Password")))
 	return p
 }
 

@@ -94,7 +94,11 @@ func (v *receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		v.serveHealth(w, r)
 	case r.Method == http.MethodPost:
 		from := v.identify(r)
-		v.answer(w, from, v.receive(w, r, from))
+		if err := v.receive(w, r, from); err != nil {
+			turnAway(w, v.log, from.host, err)
+		} else {
+			w.WriteHeader(v.status)
+		}
 	case r.Method == http.MethodHead:
 		// This is how NiFi and MiNiFi learn what they may send.
 		w.Header().Set("Accept", "application/flowfile-v3,application/flowfile-v2,application/flowfile-v1,application/flowfile,*/*;q=0.8")
@@ -117,19 +121,16 @@ func (v *receiver) serveHealth(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (v *receiver) answer(w http.ResponseWriter, from *sender, err error) {
-	if err == nil {
-		w.WriteHeader(v.status)
-		return
-	}
+// turnAway answers a request that could not be stored.
+func turnAway(w http.ResponseWriter, log *slog.Logger, client string, err error) {
 	refused, ok := errors.AsType[*refusal](err)
 	switch {
 	case ok:
-		v.log.Warn("refused a request", "client", from.host, "status", refused.status, "error", err)
+		log.Warn("refused a request", "client", client, "status", refused.status, "error", err)
 		http.Error(w, refused.reason, refused.status)
 	default:
 		if !errors.Is(err, component.ErrBackPressure) {
-			v.log.Error("cannot store a request", "client", from.host, "error", err)
+			log.Error("cannot store a request", "client", client, "error", err)
 		}
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, "the data cannot be stored just now; send it again later", http.StatusServiceUnavailable)
@@ -143,24 +144,23 @@ func (v *receiver) receive(w http.ResponseWriter, r *http.Request, from *sender)
 	}
 	contentType := first(r.Header, "Content-Type")
 	format, packaged := packaging.ForMediaType(contentType)
-	form := len(contentType) >= len(formType) && strings.EqualFold(contentType[:len(formType)], formType)
+	form := isType(contentType, formType)
 	gzipped := strings.EqualFold(first(r.Header, "Content-Encoding"), "gzip") || strings.EqualFold(first(r.Header, "Flowfile-Gzipped"), "true")
 
-	if !packaged && !form && !gzipped && v.throttle == nil && 0 <= r.ContentLength && r.ContentLength <= smallBody {
-		// Most requests: one read, and no session open while the client is slow.
-		data := make([]byte, r.ContentLength)
-		if _, err := io.ReadFull(r.Body, data); err != nil {
-			return unreadable(err)
+	if !packaged && !form && !gzipped && v.throttle == nil {
+		if content, small, err := readSmall(r); err != nil {
+			return err
+		} else if small {
+			return v.inlet.Accept(r.Context(), func(s component.Session) error {
+				f := newUpload(r)
+				f.Content = content
+				return v.transfer(s, f, r, from, true)
+			})
 		}
-		return v.inlet.Accept(r.Context(), func(s component.Session) error {
-			f := newUpload(r)
-			f.Content = component.ContentOf(data)
-			return v.transfer(s, f, r, from, true)
-		})
 	}
 
 	return v.inlet.Accept(r.Context(), func(s component.Session) error {
-		body, err := v.openBody(w, r, gzipped)
+		body, err := openBody(w, r, v.throttle, gzipped)
 		if err != nil {
 			return err
 		}
@@ -187,6 +187,10 @@ func (v *receiver) receive(w http.ResponseWriter, r *http.Request, from *sender)
 }
 
 const formType = "multipart/form-data"
+
+func isType(contentType, mediaType string) bool {
+	return len(contentType) >= len(mediaType) && strings.EqualFold(contentType[:len(mediaType)], mediaType)
+}
 
 // first is [http.Header.Get] for a key that is already canonical.
 func first(h http.Header, key string) string {

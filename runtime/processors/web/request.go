@@ -100,7 +100,7 @@ func (b *requestBuilder) build(f *component.FlowFile) (r *http.Request, shownURL
 		return nil, "", err
 	}
 	if r.URL, err = parseURL(shownURL); err != nil {
-		return nil, "", fmt.Errorf(`property "HTTP URL" gave no URL: %w`, err)
+		return nil, "", fmt.Errorf("the URL is not valid: %w", err)
 	}
 	if r.URL.User != nil {
 		shownURL = r.URL.Redacted()
@@ -211,7 +211,7 @@ func addHeader(h http.Header, name, value string) error {
 // checkHeader never quotes the value, which may be a credential.
 func checkHeader(name, value string) error {
 	if !httpguts.ValidHeaderFieldName(name) {
-		return fmt.Errorf("%.80q is not a valid header name; narrow Request Header Attributes Pattern", name)
+		return fmt.Errorf("%.80q is not a valid header name; narrow the pattern that chooses attributes", name)
 	}
 	if !httpguts.ValidHeaderFieldValue(value) {
 		return fmt.Errorf("the value of header %q holds a line break or another control character", name)

@@ -16,6 +16,8 @@ import (
 	"millrace.dev/millrace/runtime/record"
 	"millrace.dev/millrace/runtime/record/recordpath"
 	"millrace.dev/millrace/runtime/services/lookup"
+	"millrace.dev/millrace/runtime/services/oauth"
+	"millrace.dev/millrace/runtime/services/proxy"
 	"millrace.dev/millrace/runtime/services/ssl"
 )
 
@@ -44,16 +46,13 @@ var RestLookupService = &component.Definition{
 		},
 		{
 			Name: "Authentication Strategy", Aliases: []string{"rest-lookup-authentication-strategy"}, Default: "NONE", Description: "How requests prove who sends them.",
-			Choices: append(component.OneOf("NONE", "BASIC"), component.Choice{Value: "OAUTH2", Unsupported: "send a token in an Authorization header instead"}),
+			Choices: component.OneOf("NONE", "BASIC", "OAUTH2"),
 		},
 		{
 			Name: "OAuth2 Access Token Provider", Aliases: []string{"rest-lookup-oauth2-access-token-provider"}, DependsOn: component.When("Authentication Strategy", "OAUTH2"),
-			Unsupported: "send a token in an Authorization header instead", Description: "The service that gives bearer tokens.",
+			Required: true, Service: component.Interface[oauth.Provider](), Description: "The service that gives bearer tokens.",
 		},
-		{
-			Name: "Proxy Configuration Service", Aliases: []string{"proxy-configuration-service"},
-			Unsupported: "use InvokeHTTP, which can go through a proxy", Description: "A service that describes a proxy.",
-		},
+		proxy.Property(),
 		{
 			Name: "Basic Authentication Username", Aliases: []string{"rest-lookup-basic-auth-username"}, Expressions: component.Environment,
 			DependsOn: component.When("Authentication Strategy", "BASIC"), Description: "The user name.",
@@ -77,7 +76,9 @@ var RestLookupService = &component.Definition{
 	},
 	Dynamic: &component.Property{Name: "A request header", Expressions: component.FlowFileAttributes, Description: "Its value."},
 	Migrate: func(_ string, p component.Properties) {
-		if _, chosen := p["Authentication Strategy"]; !chosen && p["Basic Authentication Username"] != (component.Value{}) {
+		if _, chosen := p["Authentication Strategy"]; !chosen && p["OAuth2 Access Token Provider"] != (component.Value{}) {
+			p.Set("Authentication Strategy", "OAUTH2")
+		} else if !chosen && p["Basic Authentication Username"] != (component.Value{}) {
 			p.Set("Authentication Strategy", "BASIC")
 		}
 	},
@@ -100,19 +101,17 @@ type restLookup struct {
 }
 
 func newRestLookup(c *component.Config) (any, error) {
-	timeout := c.Duration("Read Timeout")
-	connections := &pool{provider: component.Service[ssl.Provider](c, "SSL Context Service"), idle: minIdle, http2: true, readTimeout: timeout}
-	connections.dialer.Timeout = c.Duration("Connection Timeout")
 	l := &restLookup{
-		client: &client{pool: connections, readTimeout: timeout, writeTimeout: timeout, http: http.Client{Transport: connections, CheckRedirect: followRedirect}},
+		client: newPlainClient(c, "Read Timeout", proxy.Chosen(c)),
 		url:    c.Expression("URL"), headers: map[string]*expression.Template{},
 		reader: component.Service[record.ReaderFactory](c, "Record Reader"), path: component.Parsed(c, "Record Path", recordpath.Compile),
 		strict:   c.Text("Response Handling Strategy") == "EVALUATED",
 		username: strings.TrimSpace(c.Text("Basic Authentication Username")), password: strings.TrimSpace(c.Text("Basic Authentication Password")),
 	}
 	if l.username != "" && c.Bool("Use Digest Authentication") {
-		l.http.Transport, l.username = withDigest(connections, l.username, l.password), ""
+		l.http.Transport, l.username = withDigest(l.pool, l.username, l.password), ""
 	}
+	l.tokens, l.rejectTokens = component.Service[oauth.Provider](c, "OAuth2 Access Token Provider"), true
 	for _, name := range c.Dynamic() {
 		l.headers[name] = c.Expression(name)
 	}
