@@ -26,7 +26,8 @@ type Session interface {
 	Transfer(f *FlowFile, relationship string)
 	// Remove ends an input's life.
 	Remove(f *FlowFile)
-	// Requeue returns an input to its queue, with its changes.
+	// Requeue returns an input to its queue, with its changes. If the session
+	// then rolls back, it keeps its place, where other inputs are penalized.
 	Requeue(f *FlowFile)
 	// Fail logs err, discards all that was made from the input f, and sends f
 	// as it arrived to the failure relationship. If there is none, or err is

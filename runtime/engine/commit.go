@@ -103,7 +103,8 @@ func (s *session) rollBack() {
 	// Content that cannot be read must not hold up what was taken with it.
 	damaged := slices.ContainsFunc(s.claims, (*claim).unreadable)
 	for _, c := range s.claims {
-		if c.fate = penalized; n.engine.working.Err() != nil || damaged && !c.unreadable() {
+		keepsPlace := c.fate == requeued && !c.file.Penalized && !c.unreadable()
+		if c.fate = penalized; keepsPlace || n.engine.working.Err() != nil || damaged && !c.unreadable() {
 			c.fate = untouched
 		}
 		s.release(c, now)
