@@ -41,6 +41,11 @@ var (
 // argument, it has to be literals or names. Only where the author left a whole
 // statement, clause or condition to an expression is its value read as SQL.
 func Interpolate(statement *expression.Template, attributes expression.Attributes) (string, error) {
+	return Quoting{}.Interpolate(statement, attributes)
+}
+
+// Interpolate is [Interpolate] for a database that quotes in this way.
+func (q Quoting) Interpolate(statement *expression.Template, attributes expression.Attributes) (string, error) {
 	if text, ok := statement.Constant(); ok {
 		return text, nil
 	}
@@ -56,13 +61,18 @@ func Interpolate(statement *expression.Template, attributes expression.Attribute
 		return "", errors.New("the statement holds a NUL character")
 	}
 	var out strings.Builder
-	var at context
+	at := context{Quoting: q}
 	end := 0
 	for _, value := range values {
 		start := end
 		end += strings.Index(outline[end:], hole)
 		out.WriteString(outline[start:end])
-		at.advance(outline[start:end])
+		for start < end {
+			start += at.step(outline[:end], start)
+		}
+		if start > end {
+			return "", errors.New("an expression follows a backslash, which would escape its first character")
+		}
 		if value, err = at.fit(value, outline[:end], outline[end+1:]); err != nil {
 			return "", err
 		}
@@ -72,31 +82,15 @@ func Interpolate(statement *expression.Template, attributes expression.Attribute
 	return out.String() + outline[end:], nil
 }
 
-// A context is what would close the string, name or comment that is open, if any is.
-type context string
-
-func (c *context) advance(text string) {
-	for text != "" {
-		step := 1
-		switch {
-		case *c != "":
-			if strings.HasPrefix(text, string(*c)) {
-				step, *c = len(*c), ""
-			}
-		case strings.HasPrefix(text, "--"):
-			*c = "\n"
-		case strings.HasPrefix(text, "/*"):
-			step, *c = 2, "*/"
-		case strings.Contains("'\"`", text[:1]):
-			*c = context(text[:1])
-		}
-		text = text[step:]
-	}
-}
-
 // fit returns value as it may stand between before and after.
 func (c context) fit(value, before, after string) (string, error) {
-	switch quote := string(c); c {
+	if c.tag != "" && (strings.Contains(value, c.tag) || strings.HasPrefix(value, "$") || strings.HasSuffix(value, "$")) {
+		return "", fmt.Errorf("an expression gave %.60q, which could end the text that %s quotes", value, c.tag)
+	}
+	if c.escapes || c.Backslashes && c.closer == "" && isData().MatchString(value) {
+		value = strings.ReplaceAll(value, `\`, `\\`)
+	}
+	switch quote := c.closer; quote {
 	case "\n", "*/":
 		return "", nil
 	case "":
