@@ -202,3 +202,8 @@ func (n *node) appendBytes(dst []byte, v record.Value) (_ []byte, err error) {
 func appendSized(dst []byte, text string) []byte {
 	return append(binary.AppendVarint(dst, int64(len(text))), text...)
 }
+
+// CodecNamed returns the codec that a value of NiFi's Compression Format stands for.
+func CodecNamed(format string) string {
+	return map[string]string{"NONE": "null", "BZIP2": "bzip2", "DEFLATE": "deflate", "SNAPPY": "snappy", "LZO": "xz", "ZSTANDARD": "zstandard"}[format]
+}

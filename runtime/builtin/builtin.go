@@ -9,6 +9,7 @@ import (
 	"millrace.dev/millrace/runtime/processors/avro"
 	"millrace.dev/millrace/runtime/processors/command"
 	"millrace.dev/millrace/runtime/processors/content"
+	"millrace.dev/millrace/runtime/processors/database"
 	"millrace.dev/millrace/runtime/processors/enrich"
 	"millrace.dev/millrace/runtime/processors/excel"
 	"millrace.dev/millrace/runtime/processors/file"
@@ -34,6 +35,7 @@ import (
 	avrorecords "millrace.dev/millrace/runtime/services/avro"
 	"millrace.dev/millrace/runtime/services/aws"
 	"millrace.dev/millrace/runtime/services/csv"
+	pools "millrace.dev/millrace/runtime/services/database"
 	excelrecords "millrace.dev/millrace/runtime/services/excel"
 	"millrace.dev/millrace/runtime/services/freeform"
 	jsonrecords "millrace.dev/millrace/runtime/services/json"
@@ -154,6 +156,21 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		text.RouteOnContent,
 		text.RouteText,
 		query.QueryRecord,
+		pools.ConnectionPool,
+		pools.HikariPool,
+		pools.PoolLookup,
+		pools.ValueLookup,
+		pools.RecordLookup,
+		database.PutDatabaseRecord,
+		database.PutSQL,
+		database.ExecuteSQL,
+		database.ExecuteSQLRecord,
+		database.ConvertJSONToSQL,
+		database.QueryDatabaseTable,
+		database.QueryDatabaseTableRecord,
+		database.GenerateTableFetch,
+		database.ListDatabaseTables,
+		database.UpdateDatabaseTable,
 		enrich.LookupRecord,
 		enrich.LookupAttribute,
 		enrich.ForkEnrichment,

@@ -29,8 +29,7 @@ var Writer = &component.Definition{
 	Ignored: slices.Concat(access.Ignored, []string{"Cache Size", "cache-size", "Encoder Pool Size", "encoder-pool-size"}),
 	Check:   access.Check,
 	NewService: func(c *component.Config) (any, error) {
-		codecs := map[string]string{"NONE": "null", "BZIP2": "bzip2", "DEFLATE": "deflate", "SNAPPY": "snappy", "LZO": "xz", "ZSTANDARD": "zstandard"}
-		return writers{access.NewSink(c), codecs[c.Text("Compression Format")]}, nil
+		return writers{access.NewSink(c), avro.CodecNamed(c.Text("Compression Format"))}, nil
 	},
 }
 

@@ -1,0 +1,103 @@
+package database
+
+import (
+	"database/sql/driver"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"millrace.dev/millrace/runtime/record"
+	"millrace.dev/millrace/runtime/record/sql/syntax"
+)
+
+var mySQL = &Dialect{
+	Name: "MySQL", Quoting: syntax.Quoting{Backslashes: true}, Atomic: true,
+	configure: configureMySQL, quotes: [2]string{"`", "`"}, bind: bindPlain, diagnose: diagnoseMySQL, maxArguments: 65535, maxRows: 65535,
+	columnsQuery: `SELECT table_schema, table_name, column_name, data_type,
+	is_nullable = 'NO' AND column_default IS NULL AND extra NOT LIKE '%auto_increment%' AND extra NOT LIKE '%GENERATED%', column_key = 'PRI', 0
+FROM information_schema.columns WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? ORDER BY ordinal_position`,
+	tablesQuery: `SELECT table_schema, '', table_name,
+	CONCAT(IF(table_schema IN ('mysql', 'sys', 'performance_schema', 'information_schema'), 'SYSTEM ', ''), IF(table_type LIKE '%VIEW', 'VIEW', 'TABLE')),
+	table_comment FROM information_schema.tables ORDER BY 4, 1, 3`,
+	types: map[string]Type{"float": Real, "bit": BigInt},
+	columnTypes: map[record.Kind]string{
+		record.Boolean: "BOOLEAN", record.Int: "INTEGER", record.Long: "BIGINT", record.Float: "DOUBLE", record.Double: "DOUBLE",
+		record.Decimal: "DECIMAL(65, 30)", record.Date: "DATE", record.Time: "TIME(6)", record.Timestamp: "DATETIME(6)", record.Bytes: "LONGBLOB", record.String: "LONGTEXT",
+	},
+}
+
+func configureMySQL(t *target) (_ opener, err error) {
+	config := mysql.NewConfig()
+	if config.Addr, config.DBName, err = t.locateOne("3306"); err != nil {
+		return nil, err
+	}
+	config.Net, config.User, config.Passwd, config.Logger = "tcp", t.user, t.password, &mysql.NopLogger{}
+	config.MultiStatements = t.flag("allowMultiQueries")
+	config.Timeout, config.ReadTimeout = t.period(time.Millisecond, "connectTimeout"), t.period(time.Millisecond, "socketTimeout")
+	config.WriteTimeout, config.MaxAllowedPacket = config.ReadTimeout, 0 // which asks the server
+	config.Params = map[string]string{}
+	for pair := range strings.SplitSeq(t.take("sessionVariables"), ",") {
+		if name, value, ok := strings.Cut(pair, "="); ok {
+			config.Params[name] = value
+		} else if pair != "" {
+			return nil, refusal("has a comma inside a value of sessionVariables; set that variable on the server")
+		}
+	}
+	t.zone = t.take("serverTimezone", "connectionTimeZone")
+	if t.flag("trustServerCertificate") {
+		return nil, unverified("trustServerCertificate", "serverSslCert")
+	}
+	store := trustStore{t.take("trustCertificateKeyStoreUrl", "trustStore", "serverSslCert"), t.take("trustCertificateKeyStorePassword", "trustStorePassword")}
+	useSSL := t.take("useSSL")
+	asked := t.flag("requireSSL") || strings.EqualFold(useSSL, "true")
+	switch mode := strings.ToLower(t.take("sslMode")); {
+	case mode == "disabled", mode == "disable", mode == "" && strings.EqualFold(useSSL, "false"):
+		asked = false
+	case mode == "preferred", mode == "" && !asked:
+		asked, config.TLSConfig = false, "preferred"
+	default:
+		asked = true
+	}
+	return func() (_ driver.Connector, err error) {
+			if asked {
+				if config.TLS, err = store.verifying(config.Addr); err != nil {
+					return nil, err
+				}
+			}
+			return mysql.NewConnector(config)
+		}, t.finish(`useUnicode characterEncoding characterSetResults autoReconnect failOverReadOnly maxReconnects allowPublicKeyRetrieval
+		rewriteBatchedStatements useServerPrepStmts cachePrepStmts prepStmtCacheSize prepStmtCacheSqlLimit useCursorFetch defaultFetchSize
+		useCompression tcpKeepAlive zeroDateTimeBehavior useLegacyDatetimeCode useJDBCCompliantTimezoneShift useTimezone tinyInt1isBit yearIsDateType
+		allowLoadLocalInfile allowLocalInfile verifyServerCertificate enabledTLSProtocols tlsVersions trustCertificateKeyStoreType
+		nullCatalogMeansCurrent nullDatabaseMeansCurrent useInformationSchema permitMysqlScheme useBulkStmts`)
+}
+
+// diagnoseMySQL follows the error references of MySQL and MariaDB.
+func diagnoseMySQL(e *Error) bool {
+	server, ok := errors.AsType[*mysql.MySQLError](e.Err)
+	if !ok {
+		return errors.Is(e.Err, mysql.ErrPktTooLarge) || strings.Contains(e.Err.Error(), "is not registered") // LOAD DATA LOCAL
+	}
+	e.Code, e.State = int(server.Number), strings.Trim(string(server.SQLState[:]), "\x00")
+	switch server.Number {
+	case 1205, 1213, 1412: // lock wait, deadlock, table changed
+		e.Cause = Contended
+	case 1969, 3024: // statement time limits
+		e.Cause = Slow
+	// Out of disk, memory or connections; shutting down, killed or cut off; read-only; a failed commit.
+	case 1021, 1037, 1038, 1040, 1041, 1114, 1203, 1226, 1461, 1047, 1053, 1152, 1158, 1159, 1160, 1161, 1317, 1927, 4031, 1290, 1836, 1180:
+		e.Cause = Unavailable
+	}
+	return true
+}
+
+// mySQLBits reads a BIT column as a number, since the driver does not tell its width.
+func mySQLBits(data string) record.Value {
+	var n int64
+	for i := range len(data) {
+		n = n<<8 | int64(data[i])
+	}
+	return record.LongValue(n)
+}
