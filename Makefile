@@ -38,12 +38,13 @@ e2e: ## Test on a throwaway cluster; E2E_ARGS='-run NAME' picks tests
 bench: build ## Measure the reference workloads; BENCH_ARGS passes flags
 	go run ./test/bench $(BENCH_ARGS)
 
-lint: ## Lint the Go and Python code, the scripts and the chart
+lint: ## Lint the Go, Python and JavaScript code, the scripts and the chart
 	"$$(hack/tool golangci-lint)/golangci-lint" run
 	lint="$$(hack/tool golangci-lint)/golangci-lint" && cd examples/custom-worker && "$$lint" run
 	"$$(hack/tool ruff)/ruff" check --quiet
 	"$$(hack/tool ruff)/ruff" format --quiet --check --exclude '*.md'
 	"$$(hack/tool mypy)/mypy" --strict
+	"$$(hack/tool tsc)/tsc" --project internal/ui
 	"$$(hack/tool shellcheck)/shellcheck" $$(grep -rl '^#!/usr/bin/env bash' .ci hack)
 	"$$(hack/tool helm)/helm" lint --strict --quiet charts/millrace
 

@@ -27,6 +27,7 @@ var commands = []func(*component.Registry) *cobra.Command{
 	runCommand,
 	testCommand,
 	tryCommand,
+	uiCommand,
 	versionCommand,
 	workerCommand,
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"millrace.dev/millrace/internal/ui"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/flow"
 	"millrace.dev/millrace/runtime/worker"
@@ -20,6 +21,8 @@ import (
 func runCommand(registry *component.Registry) *cobra.Command {
 	var flags flowFlags
 	var level slog.Level
+	var canvas bool
+	var port int
 	options := worker.Options{Registry: registry}
 	cmd := &cobra.Command{
 		Use:   "run PATH...",
@@ -45,12 +48,23 @@ func runCommand(registry *component.Registry) *cobra.Command {
 				options.DataDir = filepath.Join(".millrace", url.QueryEscape(compiled.Plan.Name))
 			}
 			options.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+			if canvas || port != 0 {
+				source := &ui.Local{Name: compiled.Plan.Name}
+				server, err := serveCanvas(cmd, source, port)
+				if err != nil {
+					return err
+				}
+				defer server.Close()
+				options.Started = source.Started
+			}
 			return runUntilSignal(cmd, compiled.Plan, options)
 		},
 	}
 	flags.register(cmd)
 	cmd.Flags().StringVar(&options.DataDir, "data-dir", "", "where queues, content and state are kept (default .millrace/NAME)")
 	cmd.Flags().BoolVar(&options.UntilIdle, "until-idle", false, "exit once the sources find nothing and the queues are at rest")
+	cmd.Flags().BoolVar(&canvas, "ui", false, "show the flow on a live canvas in the browser")
+	cmd.Flags().IntVar(&port, "ui-port", 0, portUsage)
 	cmd.Flags().TextVar(&level, "log-level", level, "log from this `level` up: debug, info, warn or error")
 	return cmd
 }
