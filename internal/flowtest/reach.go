@@ -24,6 +24,9 @@ var contained = sync.OnceValue(func() []string {
 	ReplaceText RetryFlowFile RouteOnAttribute RouteOnContent RouteText SplitAvro SplitContent SplitJson SplitRecord
 	SplitText SplitXml UnpackContent UpdateAttribute UpdateCounter UpdateRecord ValidateJson ValidateRecord
 
+	DetectDuplicate DistributedMapCacheLookupService FetchDistributedMapCache MapCacheClientService
+	MapCacheServer Notify PutDistributedMapCache Wait
+
 	AvroReader AvroRecordSetWriter AvroSchemaRegistry CSVReader CSVRecordLookupService CSVRecordSetWriter
 	ConfluentEncodedSchemaReferenceReader ConfluentEncodedSchemaReferenceWriter ExcelReader
 	FreeFormTextRecordSetWriter GrokReader JsonPathReader JsonRecordSetWriter JsonTreeReader ParquetReader

@@ -10,12 +10,12 @@ import (
 	"millrace.dev/millrace/runtime/processors/command"
 	"millrace.dev/millrace/runtime/processors/content"
 	"millrace.dev/millrace/runtime/processors/database"
+	"millrace.dev/millrace/runtime/processors/coordination"
+	"millrace.dev/millrace/runtime/processors/elastic"
+	"millrace.dev/millrace/runtime/processors/email"
 	"millrace.dev/millrace/runtime/processors/enrich"
 	"millrace.dev/millrace/runtime/processors/excel"
 	"millrace.dev/millrace/runtime/processors/file"
-	"millrace.dev/millrace/runtime/processors/elastic"
-	"millrace.dev/millrace/runtime/processors/email"
-	"millrace.dev/millrace/runtime/processors/socket"
 	"millrace.dev/millrace/runtime/processors/generate"
 	"millrace.dev/millrace/runtime/processors/hadoop"
 	"millrace.dev/millrace/runtime/processors/jolttransform"
@@ -28,12 +28,14 @@ import (
 	"millrace.dev/millrace/runtime/processors/routing"
 	"millrace.dev/millrace/runtime/processors/s3"
 	"millrace.dev/millrace/runtime/processors/sftp"
+	"millrace.dev/millrace/runtime/processors/socket"
 	"millrace.dev/millrace/runtime/processors/tail"
 	"millrace.dev/millrace/runtime/processors/text"
 	"millrace.dev/millrace/runtime/processors/web"
 	"millrace.dev/millrace/runtime/processors/xml"
 	avrorecords "millrace.dev/millrace/runtime/services/avro"
 	"millrace.dev/millrace/runtime/services/aws"
+	"millrace.dev/millrace/runtime/services/cache"
 	"millrace.dev/millrace/runtime/services/csv"
 	pools "millrace.dev/millrace/runtime/services/database"
 	excelrecords "millrace.dev/millrace/runtime/services/excel"
@@ -46,6 +48,7 @@ import (
 	"millrace.dev/millrace/runtime/services/oauth"
 	"millrace.dev/millrace/runtime/services/parquet"
 	"millrace.dev/millrace/runtime/services/proxy"
+	"millrace.dev/millrace/runtime/services/redis"
 	"millrace.dev/millrace/runtime/services/registry"
 	"millrace.dev/millrace/runtime/services/ssl"
 	xmlrecords "millrace.dev/millrace/runtime/services/xml"
@@ -208,5 +211,15 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		web.PostHTTP,
 		oauth.Standard,
 		proxy.Standard,
+		cache.MapCacheServer,
+		cache.MapCacheClientService,
+		cache.LookupService,
+		redis.ConnectionPool,
+		redis.MapCacheClient,
+		coordination.PutDistributedMapCache,
+		coordination.FetchDistributedMapCache,
+		coordination.DetectDuplicate,
+		coordination.Wait,
+		coordination.Notify,
 	)
 })

@@ -32,6 +32,8 @@ type Property struct {
 
 	// Service is the interface of the service that the value refers to.
 	Service reflect.Type
+	// Match finds that service when the property is unset.
+	Match *Match
 	// Resource says which outside resources the value may name.
 	Resource ResourceKind
 	// Listens marks the value as a port that the component opens.
@@ -46,6 +48,10 @@ type Property struct {
 	// No deployment has to supply its parameters, and no worker gets its value.
 	Unused bool
 }
+
+// A Match pairs a client with the service of the flow whose property Theirs has
+// the same value as the client's property Own, such as a port.
+type Match struct{ Own, Theirs string }
 
 // ExpressionScope says what a property's expressions may refer to.
 type ExpressionScope int

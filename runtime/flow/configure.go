@@ -143,6 +143,7 @@ func (c *compiler) validate(u *unit) {
 	}
 	u.warnOfStripped()
 	c.bindServices(u)
+	c.matchServices(u)
 	c.checkVolumes(u)
 	u.normalize()
 }
