@@ -143,8 +143,8 @@ func unescape(text string, charset encoding.Encoding) (string, error) {
 }
 
 func (d *description) setCertificate(leaf *x509.Certificate) {
-	d.set("http.subject.dn", distinguishedName(leaf.RawSubject))
-	d.set("http.issuer.dn", distinguishedName(leaf.RawIssuer))
+	d.set("http.subject.dn", java.DistinguishedName(leaf.RawSubject))
+	d.set("http.issuer.dn", java.DistinguishedName(leaf.RawIssuer))
 	count := 0
 	add := func(kind, name string) {
 		prefix := "http.certificate.sans." + strconv.Itoa(count)
