@@ -81,6 +81,8 @@ type Engine struct {
 
 	// untilIdle makes sources run regardless of their schedules until they are dry.
 	untilIdle bool
+	// reclaimedAt is one more than the moves when that run last made room.
+	reclaimedAt int64
 	// Counts of sessions: all that have begun, those in progress, and those that
 	// have moved a FlowFile.
 	sessions, busy, moves atomic.Int64

@@ -38,7 +38,7 @@ func (e *Engine) RunUntilIdle(ctx context.Context) error {
 	began := time.Now()
 	for tick := time.Tick(idleCheck); ctx.Err() == nil && e.err() == nil; <-tick {
 		started := !slices.ContainsFunc(e.instances(), func(i *instance) bool { return !i.isReady() })
-		if (started || time.Since(began) > stuckFor) && e.idle() && !e.lookAgain() && !e.flushOne() {
+		if (started || time.Since(began) > stuckFor) && e.idle() && !e.makeRoom(ctx) && !e.lookAgain() && !e.flushOne() {
 			return e.unfinished()
 		}
 	}
@@ -114,6 +114,28 @@ func (c *connection) holdsFailures() bool {
 
 // isSpent reports whether a source has given a run until idle all that it has.
 func (n *node) isSpent() bool { return n.engine.untilIdle && n.dryAt.Load() != 0 }
+
+// makeRoom gives the sources that a full volume has stopped another chance, if the
+// flow has moved since their last: what it has finished with may still be on disk.
+func (e *Engine) makeRoom(ctx context.Context) bool {
+	refused := func(n *node) bool {
+		err := n.lastErr.Load()
+		return n.isSource() && err != nil && errors.Is(*err, store.ErrFull)
+	}
+	now := e.moves.Load() + 1
+	if e.reclaimedAt == now || !e.Store.Full() && !slices.ContainsFunc(e.nodes, refused) {
+		return false
+	}
+	e.reclaimedAt = now
+	_ = e.Store.Reclaim(ctx) // a store that has stopped says so itself
+	for _, n := range e.nodes {
+		if refused(n) {
+			n.dryAt.Store(0)
+		}
+		signal(n.wake)
+	}
+	return true
+}
 
 // lookAgain revives the sources that found nothing before the flow last moved,
 // since it may have put something where they look.

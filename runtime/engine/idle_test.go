@@ -97,3 +97,23 @@ func TestUntilIdleFailsIfItIsInterrupted(t *testing.T) {
 		}
 	})
 }
+
+func TestUntilIdlePassesMoreDataThanTheVolumeHolds(t *testing.T) {
+	simulate(t, func(r *rig) {
+		r.fs.Capacity = 8 << 20
+		left := 40
+		r.add("source", processor(func(_ ctx, s session) error {
+			if left > 0 {
+				s.Transfer(newFile(strings.Repeat("x", 1<<20)), "success")
+				s.AfterSync(func(ctx) error { left--; return nil })
+			}
+			return nil
+		}))
+		sink, _ := r.add("sink", forward)
+		sink.Schedule.Period = 10 * time.Millisecond
+		r.connect("q", "source", "success", "sink")
+		if r.must(r.untilIdle()); left > 0 {
+			r.Errorf("%d were not taken in", left)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"time"
@@ -79,6 +80,18 @@ func (s *Store) owed() int64 {
 }
 
 func reserveOf(total int64) int64 { return min(total/5, maxReserve) }
+
+// Reclaim returns once the room of all that has been removed is free.
+func (s *Store) Reclaim(ctx context.Context) (err error) {
+	// The second flush begins only when the first has tidied up.
+	for i := 0; i < 2 && err == nil; i++ {
+		s.mu.Lock()
+		s.touch()
+		s.mu.Unlock()
+		err = s.Sync(ctx)
+	}
+	return err
+}
 
 // claimSpace counts size bytes as used until the next measurement, if there is room.
 func (s *Store) claimSpace(size int64, intake bool) error {
