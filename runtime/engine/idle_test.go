@@ -3,11 +3,15 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/processors/file"
 )
 
 // untilIdle runs the flow on the given contents of the queue in, and stops it.
@@ -114,6 +118,23 @@ func TestUntilIdlePassesMoreDataThanTheVolumeHolds(t *testing.T) {
 		r.connect("q", "source", "success", "sink")
 		if r.must(r.untilIdle()); left > 0 {
 			r.Errorf("%d were not taken in", left)
+		}
+	})
+}
+
+func TestUntilIdleComesBackToAFileThatThereWasNoRoomFor(t *testing.T) {
+	dir := t.TempDir()
+	simulate(t, func(r *rig) {
+		r.fs.Capacity = 16 << 20
+		for i := range 30 {
+			r.must(os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), make([]byte, 1<<20), 0o600))
+		}
+		r.addType("source", file.GetFile, map[string]string{"Input Directory": dir})
+		r.add("sink", forward)
+		r.connect("q", "source", "success", "sink")
+		r.must(r.untilIdle())
+		if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
+			r.Errorf("%v are left: %v", left, err)
 		}
 	})
 }

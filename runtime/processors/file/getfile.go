@@ -98,6 +98,7 @@ func (g *getFile) Trigger(ctx context.Context, s component.Session) error {
 		if info == nil {
 			g.release(name, nil)
 			if err != nil {
+				g.listSoon()
 				return err
 			}
 			continue
@@ -138,6 +139,16 @@ func (g *getFile) refill() error {
 	}
 	g.queue, g.listed = names, time.Now()
 	return nil
+}
+
+// listSoon has a file that the worker could not take found again once the rest of
+// the listing is done. Kept files wait, or they would all come twice.
+func (g *getFile) listSoon() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.keep {
+		g.listed = time.Time{}
+	}
 }
 
 // claim returns the next listed file that is not in the flow already.
