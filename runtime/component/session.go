@@ -45,7 +45,8 @@ type Session interface {
 	// is still being worked on, and waits for room downstream. Call it after
 	// each piece of a split, once the input can no longer fail, to split any
 	// size in bounded memory. It acts only when enough has gathered. What it
-	// has let go is not undone by a rollback.
+	// has let go is not undone by a rollback, and content that was written for
+	// those FlowFiles must not be used again.
 	Publish() error
 
 	// State returns the component's state. Changes commit with the session.

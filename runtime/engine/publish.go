@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/store"
 )
 
@@ -28,9 +29,13 @@ func (s *session) Publish() error {
 		return s.err
 	}
 	now := time.Now().UnixMilli()
+	var gone []component.Content
 	kept := slices.DeleteFunc(s.outputs[s.published:], func(o output) bool {
 		if o.origin != nil && o.id == o.origin.entry.ID {
 			return false // an input moves only when it is removed from its queue
+		}
+		if o.entry != nil && o.size > store.InlineLimit {
+			gone = append(gone, o.entry.Content)
 		}
 		s.traceOutput(&o)
 		s.deliver(&o, now)
@@ -41,6 +46,7 @@ func (s *session) Publish() error {
 	if s.err = s.store(); s.err != nil {
 		return s.err
 	}
+	s.releaseWriters(gone)
 	s.awaitTakers()
 	// Pieces that cannot be paged would go on to fill memory, and the journal's half of the reserve.
 	if slices.ContainsFunc(n.out, func(c *connection) bool { return c.queue.Len() > publishAhead }) && n.engine.Store.Cramped() {
@@ -48,6 +54,20 @@ func (s *session) Publish() error {
 		return s.err
 	}
 	return n.engine.working.Err()
+}
+
+// releaseWriters leaves published content to its FlowFiles, so that it is deleted when they end.
+func (s *session) releaseWriters(published []component.Content) {
+	for _, content := range published {
+		needed := func(w *store.Writer) bool {
+			return slices.ContainsFunc(s.outputs, func(o output) bool { return o.entry != nil && w.Made(o.entry.Content) })
+		}
+		at := s.checked + slices.IndexFunc(s.writers[s.checked:], func(w *store.Writer) bool { return w.Made(content) })
+		if at >= s.checked && !needed(s.writers[at]) {
+			s.writers[at].Release()
+			s.writers = slices.Delete(s.writers, at, at+1)
+		}
+	}
 }
 
 func (s *session) awaitTakers() {

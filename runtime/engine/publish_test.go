@@ -81,3 +81,24 @@ func TestASplitThatOutgrowsTheVolumeStopsShortOfFillingIt(t *testing.T) {
 		r.wantLen("failed", 0)
 	})
 }
+
+func TestALongSplitFreesTheLargePiecesThatHaveGone(t *testing.T) {
+	simulate(t, func(r *rig) {
+		r.fs.Capacity = 32 << 20
+		r.add("p", transformer(func(_ ctx, s session, f *flowFile) (err error) {
+			for i := 0; i < 60 && err == nil; i++ {
+				piece := f.Child()
+				piece.Content = component.ContentOf(make([]byte, 1<<20))
+				s.Transfer(piece, "success")
+				err = s.Publish()
+				time.Sleep(100 * time.Millisecond)
+			}
+			s.Remove(f)
+			return err
+		}))
+		r.add("sink", forward)
+		r.connect("in", "feed", "", "p")
+		r.connect("pieces", "p", "success", "sink")
+		r.must(r.untilIdle("a"))
+	})
+}

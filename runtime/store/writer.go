@@ -142,6 +142,9 @@ func (w *Writer) Err() error {
 // Spent reports whether the writer has finished, and has nothing to release.
 func (w *Writer) Spent() bool { return w.blob == nil && errors.Is(w.err, errFinished) }
 
+// Made reports whether c is stored in what the writer wrote.
+func (w *Writer) Made(c component.Content) bool { return w.blob != nil && w.blob == blobOf(c) }
+
 // Release gives up the writer's hold on its content.
 func (w *Writer) Release() {
 	recycle(w.buffer)
