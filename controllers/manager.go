@@ -27,6 +27,7 @@ import (
 	"millrace.dev/millrace/controllers/admission"
 	"millrace.dev/millrace/controllers/defaultssl"
 	"millrace.dev/millrace/controllers/flowdefinition"
+	"millrace.dev/millrace/controllers/monitor"
 	"millrace.dev/millrace/controllers/report"
 	"millrace.dev/millrace/controllers/shared"
 	"millrace.dev/millrace/controllers/workload"
@@ -51,6 +52,7 @@ type Options struct {
 	ConcurrentUpgrades int
 	// SampleInterval is how often an autoscaled flow's workers are asked. Zero is the default.
 	SampleInterval time.Duration
+	Monitor        monitor.Options
 	// Webhook is off if it names no Secret.
 	Webhook admission.Options
 }
@@ -87,6 +89,7 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (ctrl
 	}
 	return mgr, errors.Join(
 		flows.SetupWithManager(mgr),
+		monitor.SetupWithManager(mgr, options.Monitor, reporter),
 		shared.SetupWithManager(ctx, mgr, options.Registry, reporter),
 		defaultssl.SetupWithManager(mgr, options.Environment, reporter),
 		mgr.AddHealthzCheck("ping", healthz.Ping),

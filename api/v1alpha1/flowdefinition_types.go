@@ -17,9 +17,11 @@ const MaxFlowName = 52
 // +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Workers",type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name="Queued",type=integer,JSONPath=`.status.activity.queuedFlowFiles`
 // +kubebuilder:printcolumn:name="Revision",type=string,JSONPath=`.status.revision`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Problem",type=string,JSONPath=`.status.activity.problem`
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 52 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')",message="the name also names a Service and a StatefulSet: use at most 52 lower-case letters, digits and hyphens, starting with a letter"
 type FlowDefinition struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -76,6 +78,16 @@ type FlowDefinitionSpec struct {
 	// an added connection identifies its queue.
 	// +optional
 	Connections map[string]Connection `json:"connections,omitempty"`
+
+	// KPIs are bounds on the flow's metrics, by name. One that is breached shows in the
+	// KPIsMet condition and in events, and as an alert where there is a Prometheus operator.
+	// +kubebuilder:validation:MaxProperties=200
+	// +optional
+	KPIs map[string]KPI `json:"kpis,omitempty"`
+
+	// Provenance is recorded unless this disables it.
+	// +optional
+	Provenance Provenance `json:"provenance,omitzero"`
 
 	// TimeZone is the IANA zone of schedules and dates, such as Europe/Berlin. The default is UTC.
 	// +optional
@@ -272,6 +284,10 @@ type FlowDefinitionStatus struct {
 	// Autoscaling is present while the spec asks for it.
 	// +optional
 	Autoscaling *AutoscalingStatus `json:"autoscaling,omitempty"`
+
+	// Activity is what the running workers report.
+	// +optional
+	Activity Activity `json:"activity,omitzero"`
 
 	// Selector is the label selector of the workers' pods.
 	// +optional

@@ -77,3 +77,18 @@ webhook:
     enabled: false
     # Empty makes a self-signed Issuer. Another must put its CA in the Secret's ca.crt.
     issuerRef: {}
+
+monitoring:
+  # Put on the PodMonitors and on each flow's PrometheusRule, for a Prometheus that selects by label.
+  labels: {}
+  podMonitor:
+    # Scrape the workers and the operator. It needs the Prometheus operator's CRDs.
+    enabled: false
+    interval: 30s
+  dashboard:
+    # Install a Grafana dashboard, as a ConfigMap for Grafana's sidecar to find.
+    enabled: false
+    # Empty means the release's.
+    namespace: ""
+    labels:
+      grafana_dashboard: "1"

@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -79,6 +80,11 @@ func parseFlags() (controllers.Options, error) {
 	flag.Func("hadoop-secrets", "the same, for the `names` of Secrets", list(&o.Environment.HadoopSecrets))
 	flag.Func("inbound-allow", "comma-separated `kinds` of exposure that flows may ask for: NodePort, LoadBalancer, Ingress, Gateway, NetworkPolicy", list(&o.Environment.Exposures))
 	flag.IntVar(&o.ConcurrentUpgrades, "concurrent-upgrades", 3, "how many flows roll at a time after the operator has changed, or 0 for all")
+	flag.Func("prometheus-rule-label", "a `key=value` to put on each flow's PrometheusRule; may be repeated", func(text string) error {
+		label, err := labels.ConvertSelectorToLabelsMap(text)
+		o.Monitor.RuleLabels = labels.Merge(o.Monitor.RuleLabels, label)
+		return err
+	})
 	flag.Parse()
 	o.Environment.Namespace = o.Manager.LeaderElectionNamespace
 	o.Webhook.Secret.Namespace = o.Manager.LeaderElectionNamespace

@@ -125,11 +125,13 @@ func summarize(problems component.Problems) (first []v1alpha1.Problem) {
 	return first
 }
 
-// cut returns text as the API server will store it, so that it compares equal later.
-func cut(text string) string {
+func cut(text string) string { return Cut(text, maxText) }
+
+// Cut returns text within limit bytes and as the API server will store it, so that it compares equal later.
+func Cut(text string, limit int) string {
 	const ellipsis = "..."
-	if len(text) > maxText {
-		text = text[:maxText-len(ellipsis)] + ellipsis
+	if len(text) > limit {
+		text = text[:limit-len(ellipsis)] + ellipsis
 	}
 	return strings.ToValidUTF8(text, "")
 }

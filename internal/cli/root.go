@@ -23,9 +23,13 @@ var commands = []func(*component.Registry) *cobra.Command{
 	explainCommand,
 	importCommand,
 	validateCommand,
+	provenanceCommand,
+	queueCommand,
 	relayCommand,
 	runCommand,
 	testCommand,
+	stateCommand,
+	statusCommand,
 	tryCommand,
 	uiCommand,
 	versionCommand,
@@ -60,7 +64,7 @@ func Main(registry *component.Registry) int {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		root.PrintErrln("error:", err)
+		root.PrintErrln("error:", escape(err.Error(), "\n\t"))
 	}
 	return 1
 }

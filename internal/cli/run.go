@@ -65,6 +65,7 @@ func runCommand(registry *component.Registry) *cobra.Command {
 	cmd.Flags().BoolVar(&options.UntilIdle, "until-idle", false, "exit once the sources find nothing and the queues are at rest")
 	cmd.Flags().BoolVar(&canvas, "ui", false, "show the flow on a live canvas in the browser")
 	cmd.Flags().IntVar(&port, "ui-port", 0, portUsage)
+	cmd.Flags().StringVar(&options.AdminAddress, "metrics-address", "", "serve /metrics at this `host:port`")
 	cmd.Flags().TextVar(&level, "log-level", level, "log from this `level` up: debug, info, warn or error")
 	return cmd
 }

@@ -44,6 +44,9 @@ func (r *Resolution) Compile(registry *component.Registry) *Compiled {
 			return r.awaitsConfig(c.Plan, p.Component)
 		})...)
 		r.checkInbound(c)
+		if len(c.Plan.Nodes) > 0 {
+			c.Problems = append(c.Problems, monitor(r.definition, c.Plan)...)
+		}
 	}
 
 	refs := maps.Clone(r.own.refs)

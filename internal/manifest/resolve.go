@@ -35,8 +35,9 @@ type Resolution struct {
 	// Problems holds what went wrong in following the flow's own references.
 	Problems component.Problems
 
-	options Options
-	own     *resolver
+	definition *v1alpha1.FlowDefinitionSpec
+	options    Options
+	own        *resolver
 	// shared is kept apart, by name, because only compiling tells which
 	// ControllerServices the flow uses.
 	shared        map[string]*resolver
@@ -60,9 +61,10 @@ func Resolve(ctx context.Context, getter Getter, definition *v1alpha1.FlowDefini
 			Services:    map[string]flow.ServiceSpec{},
 			Connections: map[string]flow.ConnectionSpec{},
 		},
-		options: options,
-		own:     objects.resolver(options.FilesDir),
-		shared:  map[string]*resolver{},
+		definition: spec,
+		options:    options,
+		own:        objects.resolver(options.FilesDir),
+		shared:     map[string]*resolver{},
 	}
 	if options.Cluster {
 		r.Spec.TimeZone, r.Spec.Volumes = cmp.Or(spec.TimeZone, "UTC"), volumes(spec.Volumes)

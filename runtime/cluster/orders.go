@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"millrace.dev/millrace/runtime/admin"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/engine"
 	"millrace.dev/millrace/runtime/store"
@@ -47,6 +48,8 @@ type Report struct {
 	Backlogs []engine.Backlog `json:"backlogs,omitempty"`
 	// CPU is the time that the worker has used since it started.
 	CPU time.Duration `json:"cpu,omitempty"`
+	// Status is in the answer to a plain question, and not to an order.
+	Status *admin.Status `json:"status,omitempty"`
 	// Done says that an order has achieved all that it can.
 	Done bool `json:"done,omitempty"`
 	// Files says that components keep files on the volume, so it is not sealed.
@@ -116,7 +119,16 @@ func (m *Member) serveOrder(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (m *Member) serveReport(w http.ResponseWriter, _ *http.Request) { m.writeReport(w, Report{}) }
+func (m *Member) serveReport(w http.ResponseWriter, r *http.Request) {
+	status, _ := m.engine.Admin().Status(r.Context()) // an engine's cannot fail
+	// The operator needs to know of problems, but not their words, which may quote data.
+	for _, c := range status.Components {
+		for i := range c.Problems {
+			c.Problems[i].Message = ""
+		}
+	}
+	m.writeReport(w, Report{Status: &status})
+}
 
 func (m *Member) writeReport(w io.Writer, report Report) {
 	report.Primary, report.Backlogs, report.CPU = m.IsPrimary(), m.engine.Backlogs(), cpuTime()

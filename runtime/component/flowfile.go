@@ -49,6 +49,12 @@ var CoreAttributes = []string{
 	"path", "absolute.path", "filename", "uuid", "priority", "mime.type", "discard.reason", "alternate.identifier",
 }
 
+// An Absorber is a [Session] that keeps provenance.
+type Absorber interface {
+	// Absorbed notes that an input which is kept now holds the content of others, which are removed.
+	Absorbed(f *FlowFile, others []*FlowFile)
+}
+
 // NewFlowFile returns an empty FlowFile with no parent, with NiFi's default
 // filename and path.
 func NewFlowFile() *FlowFile {

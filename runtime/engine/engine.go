@@ -108,7 +108,7 @@ func New(plan *flow.Plan, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{Options: options, secrets: secretsOf(plan), listening: newPhase(), scheduling: newPhase(), working: newPhase()}
-	e.outline, e.mask, e.began = outline(plan), e.secrets.replacer(), time.Now()
+	e.outline, e.mask, e.began = plan.Outline(), e.secrets.replacer(), time.Now()
 	e.failed, e.fail = context.WithCancelCause(context.Background())
 	e.Log = slog.New(maskingHandler{options.Log.Handler(), e.mask})
 	e.primaryState, e.workerState = e.newReplicaSet(true), e.newReplicaSet(false)

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"millrace.dev/millrace/runtime/admin"
@@ -16,19 +15,6 @@ type inspector struct{ *Engine }
 
 // Admin returns the way to look into the engine. It works whether or not that has started.
 func (e *Engine) Admin() admin.Worker { return inspector{e} }
-
-func outline(plan *flow.Plan) *flow.Plan {
-	bare := func(c flow.Component) flow.Component { return flow.Component{ID: c.ID, Name: c.Name, Type: c.Type} }
-	o := *plan
-	o.Services, o.Nodes = slices.Clone(o.Services), slices.Clone(o.Nodes)
-	for i, s := range o.Services {
-		o.Services[i].Component = bare(s.Component)
-	}
-	for i, n := range o.Nodes {
-		o.Nodes[i].Component = bare(n.Component)
-	}
-	return &o
-}
 
 func (e inspector) Outline(context.Context) (*flow.Plan, error) { return e.outline, nil }
 

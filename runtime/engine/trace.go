@@ -115,6 +115,15 @@ func (s *session) traceClone(o *output, clone *store.Entry) {
 	}
 }
 
+// Absorbed implements [component.Absorber].
+func (s *session) Absorbed(f *component.FlowFile, others []*component.FlowFile) {
+	if s.node.engine.Provenance != nil {
+		s.trace.batch.Add(&provenance.Step{
+			Kind: provenance.Join, ID: f.ID, Parents: *component.ParentsOf(others), Size: f.Content.Size(), After: f.Attributes,
+		})
+	}
+}
+
 // traceClaim notes an input's fate, after its outputs and before it is released.
 func (s *session) traceClaim(c *claim) {
 	t, size := &s.trace, c.entry.Content.Size()

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
@@ -24,6 +25,20 @@ type Plan struct {
 	// and that the spec does not say whether that is meant.
 	SingleWorker bool       `json:"singleWorker,omitempty"`
 	Provenance   Provenance `json:"provenance,omitzero"`
+}
+
+// Outline returns the plan with no settings or code, and so with nothing sensitive.
+func (p *Plan) Outline() *Plan {
+	bare := func(c Component) Component { return Component{ID: c.ID, Name: c.Name, Type: c.Type} }
+	o := *p
+	o.Services, o.Nodes = slices.Clone(o.Services), slices.Clone(o.Nodes)
+	for i, s := range o.Services {
+		o.Services[i].Component = bare(s.Component)
+	}
+	for i, n := range o.Nodes {
+		o.Nodes[i].Component = bare(n.Component)
+	}
+	return &o
 }
 
 // Provenance bounds what each worker remembers of its FlowFiles. Zero is the default.

@@ -14,6 +14,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -43,6 +44,9 @@ const Format = 1
 // MaxBytes limits each half, as stored. Kubernetes refuses a ConfigMap or a
 // Secret of more than 1 MiB.
 const MaxBytes = 1 << 20
+
+// maxDecoded keeps a forged revision from filling the memory of whoever reads it.
+const maxDecoded = 128 << 20
 
 const (
 	planKey   = "plan.json.gz"
@@ -141,6 +145,23 @@ func Load(configDir, secretDir string) (*flow.Plan, error) {
 	return plan, nil
 }
 
+// Outline returns the names and the shape of the plan in a revision's Config, with no settings.
+func Outline(config map[string][]byte) (*flow.Plan, error) {
+	var doc struct{ Plan flow.Plan }
+	if err := decode(bytes.NewReader(config[planKey]), &doc); err != nil {
+		return nil, fmt.Errorf("read the revision: %w", err)
+	}
+	return doc.Plan.Outline(), nil
+}
+
+func decode(compressed io.Reader, into any) error {
+	r, err := gzip.NewReader(compressed)
+	if err != nil {
+		return err
+	}
+	return json.NewDecoder(io.LimitReader(r, maxDecoded)).Decode(into)
+}
+
 func size(data map[string][]byte) (n int) {
 	for _, value := range data {
 		n += len(value)
@@ -163,11 +184,7 @@ func read(path string, into any) error {
 		return fmt.Errorf("read the revision: %w", err)
 	}
 	defer file.Close()
-	r, err := gzip.NewReader(file)
-	if err == nil {
-		err = json.NewDecoder(r).Decode(into)
-	}
-	if err != nil {
+	if err := decode(file, into); err != nil {
 		return fmt.Errorf("read the revision: %s: %w", path, err)
 	}
 	return nil

@@ -87,6 +87,7 @@ func (ns namespace) expectNoCanary(flowName string, secrets ...string) {
 		"a worker's log":         ns.kubectl("logs", "--selector", "millrace.dev/flow="+flowName, "--tail=-1"),
 		"the operator's log":     kubectl(ns.t, "logs", "--namespace", system, "--selector", operator, "--tail=-1"),
 		"the operator's metrics": operatorMetrics(ns),
+		"a worker's metrics":     ns.workerMetrics(flowName + "-0"),
 	}
 	for _, configMap := range fromJSON[corev1.ConfigMapList](ns.t, ns.kubectl("get", "configmaps", "--output", "json")).Items {
 		for _, data := range configMap.BinaryData {

@@ -104,6 +104,15 @@ rules:
   - list
   - watch
 - apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - prometheusrules
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
   - policy
   resources:
   - poddisruptionbudgets

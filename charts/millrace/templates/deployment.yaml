@@ -44,6 +44,9 @@ spec:
             {{- with .Values.inbound.allow }}
             - --inbound-allow={{ join "," . }}
             {{- end }}
+            {{- range $key, $value := .Values.monitoring.labels }}
+            - {{ printf "--prometheus-rule-label=%s=%s" $key $value | quote }}
+            {{- end }}
             {{- with .Values.trust.secrets }}
             - --trust-secrets={{ join "," . }}
             {{- end }}

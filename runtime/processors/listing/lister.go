@@ -82,7 +82,7 @@ func (l *lister[T]) Trigger(ctx context.Context, s component.Session) error {
 	var err error
 	switch {
 	case !l.untracked && (stored != l.saved || stored == ""):
-		err = l.resume(ctx, stored)
+		err = l.resume(ctx, stored, s.State(l.Scope))
 	case len(l.pending.entries) == 0:
 		err = l.scan(ctx, l.isListed)
 	}
@@ -113,22 +113,27 @@ func (l *lister[T]) Trigger(ctx context.Context, s component.Session) error {
 	return nil
 }
 
-func (l *lister[T]) isListed(m mark) bool {
+func (l *lister[T]) isListed(_ string, m mark) bool {
 	_, found := slices.BinarySearchFunc(l.listed, m, mark.compare)
 	return found
 }
 
 // resume is the scan of a lister that knows only the stored state.
-func (l *lister[T]) resume(ctx context.Context, stored string) error {
+func (l *lister[T]) resume(ctx context.Context, stored string, state component.State) error {
 	last, err := readSummary(l.Location, stored)
 	if err != nil {
 		return err
 	}
 	if last == nil {
+		if fromNiFi, err := inherit(state); err != nil {
+			return err
+		} else if fromNiFi != nil {
+			return l.scan(ctx, fromNiFi.covers)
+		}
 		start := time.Now().Add(-l.firstWindow).UnixMilli()
-		return l.scan(ctx, func(m mark) bool { return l.firstWindow > 0 && m.modified < start })
+		return l.scan(ctx, func(_ string, m mark) bool { return l.firstWindow > 0 && m.modified < start })
 	}
-	if err := l.scan(ctx, last.mayHold); err != nil {
+	if err := l.scan(ctx, func(_ string, m mark) bool { return last.mayHold(m) }); err != nil {
 		return err
 	}
 	assumed := len(l.listed)
@@ -139,11 +144,11 @@ func (l *lister[T]) resume(ctx context.Context, stored string) error {
 }
 
 // scan sorts the source's entries into listed and pending, and so forgets those that are gone.
-func (l *lister[T]) scan(ctx context.Context, isListed func(mark) bool) error {
+func (l *lister[T]) scan(ctx context.Context, isListed func(key string, m mark) bool) error {
 	listed := make([]mark, 0, len(l.listed))
 	l.pending.entries, l.pending.more = nil, false
 	err := l.Scan(ctx, func(e Entry[T]) {
-		if m := e.mark(); isListed(m) {
+		if m := e.mark(); isListed(e.Key, m) {
 			listed = append(listed, m)
 		} else {
 			l.pending.add(e)

@@ -50,6 +50,9 @@ func folder(c *component.Config) func(component.Session, []*component.FlowFile) 
 			folded.Set(a.key, a.value)
 		}
 		folded.Set(foldedAttribute, strconv.Itoa(entries))
+		if a, ok := s.(component.Absorber); ok {
+			a.Absorbed(folded, run[1:])
+		}
 		return folded, nil
 	}
 }

@@ -126,6 +126,9 @@ func (t *tailer) Trigger(_ context.Context, s component.Session) error {
 	state := s.State(t.scope)
 	stored, started := state.Get(versionKey)
 	if !started {
+		if err := t.inherit(state); err != nil {
+			return err
+		}
 		state.Set(versionKey, version)
 	} else if stored != version {
 		return errors.New("the state is from a newer Millrace; clear it to start again")

@@ -29,6 +29,9 @@ spec:
     - jsonPath: .status.readyReplicas
       name: Workers
       type: integer
+    - jsonPath: .status.activity.queuedFlowFiles
+      name: Queued
+      type: integer
     - jsonPath: .status.revision
       name: Revision
       priority: 1
@@ -38,6 +41,9 @@ spec:
       type: date
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Status
+      type: string
+    - jsonPath: .status.activity.problem
+      name: Problem
       type: string
     name: v1alpha1
     schema:
@@ -323,6 +329,82 @@ spec:
                     required:
                     - secretName
                     type: object
+                type: object
+              kpis:
+                additionalProperties:
+                  description: KPI is a bound on a metric of one group, processor
+                    or connection, or else of the whole flow.
+                  properties:
+                    above:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: |-
+                        Above is the value that the metric must not exceed: a number, or a size, time or
+                        share such as "1 GB", "5 min" or "80%".
+                      x-kubernetes-int-or-string: true
+                    below:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: Below is the value that the metric must not fall
+                        under.
+                      x-kubernetes-int-or-string: true
+                    connection:
+                      description: Connection names a connection, by name, path or
+                        id.
+                      type: string
+                    for:
+                      description: For is how long the metric has to stay out of bounds,
+                        as in "2 min". The default is no time.
+                      type: string
+                    group:
+                      description: Group names a process group, by name, path or id.
+                      type: string
+                    metric:
+                      description: Metric is what is measured. Those in and out, errors
+                        and processingTime are totals over the window.
+                      enum:
+                      - queuedFlowFiles
+                      - queuedBytes
+                      - oldestAge
+                      - queueFill
+                      - flowFilesIn
+                      - flowFilesOut
+                      - bytesIn
+                      - bytesOut
+                      - errors
+                      - processingTime
+                      - diskUsed
+                      type: string
+                    processor:
+                      description: Processor names a processor, by name, path or id.
+                      type: string
+                    severity:
+                      description: Severity is the label of the Prometheus alert.
+                        The default is warning.
+                      enum:
+                      - info
+                      - warning
+                      - critical
+                      type: string
+                    window:
+                      description: Window is the time over which a total is taken.
+                        The default is 5 min.
+                      type: string
+                  required:
+                  - metric
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set above, below or both
+                    rule: has(self.above) || has(self.below)
+                  - message: set at most one of group, processor and connection
+                    rule: '[has(self.group), has(self.processor), has(self.connection)].filter(set,
+                      set).size() <= 1'
+                description: |-
+                  KPIs are bounds on the flow's metrics, by name. One that is breached shows in the
+                  KPIsMet condition and in events, and as an alert where there is a Prometheus operator.
+                maxProperties: 200
                 type: object
               optionalParameters:
                 description: |-
@@ -655,6 +737,25 @@ spec:
                   Processors overrides each processor of the source that a key names, by
                   name, Group/Name path or id. Any other key adds a processor.
                 maxProperties: 10000
+                type: object
+              provenance:
+                description: Provenance is recorded unless this disables it.
+                properties:
+                  disabled:
+                    description: Disabled records nothing, and deletes what was recorded.
+                    type: boolean
+                  maxAge:
+                    description: MaxAge is how long an event is kept. The default
+                      is 7 days.
+                    type: string
+                  maxSize:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: MaxSize is the room that it may take on the data
+                      volume. The default is 128Mi, or a twentieth of a smaller volume.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
                 type: object
               replicas:
                 default: 1
@@ -1144,6 +1245,25 @@ spec:
               observedGeneration: -1
             description: FlowDefinitionStatus reports on a flow and its workers.
             properties:
+              activity:
+                description: Activity is what the running workers report.
+                properties:
+                  breachedKPIs:
+                    description: BreachedKPIs names those that are out of bounds.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  problem:
+                    description: Problem is the newest thing that is wrong with the
+                      running flow.
+                    type: string
+                  queuedFlowFiles:
+                    description: QueuedFlowFiles is roughly how many FlowFiles are
+                      waiting, leaving out short queues that move at once.
+                    format: int64
+                    type: integer
+                type: object
               autoscaling:
                 description: Autoscaling is present while the spec asks for it.
                 properties:
