@@ -189,9 +189,12 @@ func (t *Trial) Collect() (Outputs, error) {
 
 // take empties a connection's queue.
 func (t *Trial) take(connection string) (files []File, err error) {
-	entries, err := t.options.Store.Queue(connection).Take(nil, math.MaxInt, store.Never)
-	if err != nil {
-		return nil, err
+	var entries []*store.Entry
+	// One take is bounded in memory, so a deep queue needs several.
+	for q := t.options.Store.Queue(connection); q.Len() > 0; {
+		if entries, err = q.Take(entries, math.MaxInt, store.Never); err != nil {
+			return nil, err
+		}
 	}
 	var tx store.Tx
 	for _, e := range entries {
