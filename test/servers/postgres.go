@@ -28,8 +28,8 @@ func (d *Database) SQL(t testing.TB, statements string) string {
 
 func (d *Database) ready() error { return d.client("SELECT 1").Run() }
 
-// Postgres starts Debian's PostgreSQL. Each setting is NAME=VALUE.
-func Postgres(t testing.TB, settings ...string) *Database {
+// Postgres starts Debian's PostgreSQL.
+func Postgres(t testing.TB) *Database {
 	t.Helper()
 	Debian(t, "postgresql")
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
@@ -47,9 +47,6 @@ func Postgres(t testing.TB, settings ...string) *Database {
 	Run(t, shell(`echo "$2" >password && "$0" -D data -U "$1" --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync`,
 		filepath.Join(bin, "initdb"), d.User, d.Password))
 	arguments := []string{filepath.Join(bin, "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-c", "dynamic_shared_memory_type=mmap"}
-	for _, setting := range settings {
-		arguments = append(arguments, "-c", setting)
-	}
 	// Backends outlive a killed server by a moment. They inherit the lock, so the next server waits for them.
 	t.Cleanup(func() { Run(t, shell("flock lock true")) })
 	d.Process = Start(t, func() *exec.Cmd { return shell(`exec 9>lock; flock 9; exec "$0" "$@"`, arguments...) }, d.ready)

@@ -23,7 +23,8 @@ func argumentsOf(attribute func(string) (string, bool), n int) ([]record.Value, 
 		}
 		value, ok := attribute(prefix + ".value")
 		if !ok {
-			continue // null
+			arguments[i] = db.Type(code).Convert(record.NullValue())
+			continue
 		}
 		format, _ := attribute(prefix + ".format")
 		if arguments[i], err = argument(db.Type(code), value, format); err != nil {
@@ -40,7 +41,7 @@ func argument(t db.Type, value, format string) (record.Value, error) {
 		return db.DecodeBinary(value, format)
 	case kind.IsTemporal() && format != "":
 		at, err := parseTime(value, format)
-		return db.Temporal(at, kind), err
+		return t.Convert(db.Temporal(at, kind)), err
 	}
 	return t.Convert(record.StringValue(value)), nil
 }

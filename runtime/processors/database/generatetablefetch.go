@@ -89,7 +89,7 @@ func (p *tableFetch) run(ctx context.Context, s component.Session, f *component.
 	rows := found[0].Int64()
 	for _, m := range t.marks {
 		if !m.value.IsNull() {
-			conditions = append(conditions, m.column+" <= "+t.Literal(m.value))
+			conditions = append(conditions, m.column+" <= "+t.Literal(m.as.Convert(m.value)))
 		}
 	}
 	first, pages := int64(0), min(rows, 1)

@@ -31,7 +31,7 @@ type site struct {
 
 func TestIntegrationDatabases(t *testing.T) {
 	for name, start := range map[string]func(testing.TB) *servers.Database{
-		"PostgreSQL": func(t testing.TB) *servers.Database { return servers.Postgres(t) },
+		"PostgreSQL": servers.Postgres,
 		"MariaDB":    servers.MariaDB,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -40,6 +40,7 @@ func TestIntegrationDatabases(t *testing.T) {
 			for name, test := range map[string]func(site){
 				"statement types": statementTypes, "refused records": refusedRecords, "every digit": everyDigit, "statements": statements,
 				"fragments": fragments, "queries": queries, "new rows": newRows, "pages": pages, "tables": tables, "lookups": lookups, "crash": crash,
+				"deadlock": deadlock, "pool by name": poolByName,
 			} {
 				t.Run(name, func(t *testing.T) { test(site{t, server, strings.Contains(server.URL, "postgres")}) })
 			}

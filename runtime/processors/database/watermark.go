@@ -62,6 +62,7 @@ func statePart(name string) string {
 // A mark is the highest value that has been read of a column, or null.
 type mark struct {
 	column, key string
+	as          db.Type
 	value       record.Value
 }
 
@@ -108,7 +109,7 @@ func (p follower) readMarks(ctx context.Context, t *scan, state component.State,
 		if kind := rows.Types[i].Kind(); kind == record.Boolean || kind == record.Bytes || kind == record.Array {
 			return fmt.Errorf("the column %s is of type %s, which cannot be a maximum value", column, kind)
 		}
-		m := mark{column: column, key: statePart(t.table) + "@!@" + statePart(column)}
+		m := mark{column: column, as: rows.Types[i], key: statePart(t.table) + "@!@" + statePart(column)}
 		text, ok := state.Get(m.key)
 		if !ok {
 			text, ok = state.Get(statePart(column)) // as old versions of NiFi had it
@@ -116,8 +117,10 @@ func (p follower) readMarks(ctx context.Context, t *scan, state component.State,
 		if initial := p.initial[statePart(column)]; !ok && initial != nil {
 			text = get(initial, f, &err)
 		}
-		if text != "" {
-			m.value = rows.Types[i].Convert(record.StringValue(text))
+		if m.as.Kind() == record.Timestamp {
+			m.value = db.Timestamp.Convert(record.StringValue(text))
+		} else if text != "" {
+			m.value = m.as.Convert(record.StringValue(text))
 		}
 		t.marks = append(t.marks, m)
 	}
@@ -131,7 +134,7 @@ func (t *scan) beyond(write func(record.Value) string) (conditions []string) {
 			if i == 0 {
 				operator = " > "
 			}
-			conditions = append(conditions, m.column+operator+write(m.value))
+			conditions = append(conditions, m.column+operator+write(m.as.Convert(m.value)))
 		}
 	}
 	if strings.Contains(t.where, "--") {

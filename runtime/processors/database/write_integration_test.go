@@ -106,6 +106,21 @@ func fragments(s site) {
 	s.holds("SELECT n FROM steps ORDER BY n", "1", "3")
 }
 
+func deadlock(s site) {
+	victim := file{Content: s.either("DO $$ BEGIN RAISE deadlock_detected; END $$", "SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = 1213")}
+	s.equal(len(s.start(database.PutSQL, nil).Run(victim)["retry"]), 1)
+	h := s.start(database.PutSQL, nil, componenttest.Terminate("retry"))
+	s.equal([]int{len(h.Run(victim)), h.Pending()}, []int{0, 1})
+}
+
+func poolByName(s site) {
+	h := s.start(database.PutSQL, props{"JDBC Connection Pool": "pools", "SQL Statement": "CREATE TABLE chosen (n INT)"},
+		componenttest.Service("pools", db.PoolLookup, props{"main": "pool"}))
+	out := h.Run(file{Attributes: props{"database.name": "other"}}, file{Attributes: props{"database.name": "main"}})
+	s.equal(out["failure"][0].Attributes["database.name"], "other")
+	s.holds("SELECT COUNT(*) FROM chosen", "0")
+}
+
 // crash kills the server while a FlowFile's transaction is open.
 func crash(s site) {
 	s.run("CREATE TABLE ledger (n INT PRIMARY KEY)")

@@ -141,6 +141,8 @@ func (c *Conn) bound(arguments []record.Value) []any {
 			bound[i] = v.Time().In(c.pool.zone).Format(wallLayout)
 		} else if !v.IsNull() {
 			bound[i] = c.bind(v)
+		} else if c.Dialect == sqlServer && v.IsMissing() {
+			bound[i] = []byte(nil) // See noBytes.
 		}
 	}
 	return bound

@@ -87,8 +87,12 @@ func diagnoseMySQL(e *Error) bool {
 	case 1969, 3024: // statement time limits
 		e.Cause = Slow
 	// Out of disk, memory or connections; shutting down, killed or cut off; read-only; a failed commit.
-	case 1021, 1037, 1038, 1040, 1041, 1114, 1203, 1226, 1461, 1047, 1053, 1152, 1158, 1159, 1160, 1161, 1317, 1927, 4031, 1290, 1836, 1180:
+	case 1021, 1037, 1038, 1040, 1041, 1114, 1203, 1226, 1461, 1047, 1053, 1152, 1158, 1159, 1160, 1161, 1317, 1927, 4031, 1836, 1180:
 		e.Cause = Unavailable
+	case 1290: // An option of the server forbids the statement, as on a replica during a failover.
+		if strings.Contains(server.Message, "read-only") {
+			e.Cause = Unavailable
+		}
 	}
 	return true
 }

@@ -136,7 +136,7 @@ func diagnosePostgres(e *Error) bool {
 		e.Cause = Slow
 	case class == "40" && server.Code != "40002", server.Code == "55P03", server.Code == "55006":
 		e.Cause = Contended
-	case slices.Contains([]string{"08", "53", "57", "58"}, class), server.Code == "25006", server.SeverityUnlocalized == "FATAL":
+	case slices.Contains([]string{"08", "53", "57"}, class), slices.Contains([]string{"25006", "58000", "58030"}, server.Code), server.SeverityUnlocalized == "FATAL":
 		e.Cause = Unavailable // 25006 is a primary that has become a standby.
 	}
 	return true

@@ -22,10 +22,14 @@ var sqlServer = &Dialect{
 	Name: "SQL Server", Quoting: syntax.Quoting{Brackets: true}, Atomic: true,
 	configure: configureSQLServer, quotes: [2]string{"[", "]"}, marker: "@p", diagnose: diagnoseSQLServer, maxArguments: 2098, maxRows: 1000,
 	bind: func(v record.Value) any {
-		if v.Kind() == record.Timestamp {
-			return civil.DateTimeOf(v.Time())
+		switch {
+		case v.Kind() != record.Timestamp:
+			return bindPlain(v)
+		case v.Time().Nanosecond()%1e6 == 0:
+			// Only text equals a DATETIME, which counts in 300ths of a second.
+			return v.Time().Format("2006-01-02T15:04:05.000")
 		}
-		return bindPlain(v)
+		return civil.DateTimeOf(v.Time())
 	},
 	columnsQuery: `SELECT s.name, o.name, c.name, TYPE_NAME(c.system_type_id),
 	CASE WHEN c.is_nullable = 0 AND c.default_object_id = 0 AND c.is_identity = 0 AND c.is_computed = 0 AND c.system_type_id <> 189 THEN 1 ELSE 0 END,
@@ -34,7 +38,7 @@ var sqlServer = &Dialect{
 FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id JOIN sys.columns c ON c.object_id = o.object_id
 WHERE s.name = COALESCE(NULLIF(?, ''), SCHEMA_NAME()) AND o.name = ? ORDER BY c.column_id`,
 	tablesQuery: `SELECT TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME, REPLACE(TABLE_TYPE, 'BASE ', ''), '' FROM INFORMATION_SCHEMA.TABLES ORDER BY 4, 2, 3`,
-	types:       map[string]Type{"bit": Bit, "money": Numeric, "smallmoney": Numeric, "timestamp": Binary},
+	types:       map[string]Type{"bit": Bit, "money": Numeric, "smallmoney": Numeric, "timestamp": Binary, "datetimeoffset": Zoned},
 	columnTypes: map[record.Kind]string{
 		record.Boolean: "BIT", record.Int: "INT", record.Long: "BIGINT", record.Float: "REAL", record.Double: "FLOAT", record.Decimal: "DECIMAL(38, 18)",
 		record.Date: "DATE", record.Time: "TIME", record.Timestamp: "DATETIME2", record.Bytes: "VARBINARY(MAX)", record.String: "NVARCHAR(MAX)",

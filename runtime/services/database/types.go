@@ -29,10 +29,12 @@ const (
 	Date      Type = 91
 	Time      Type = 92
 	Timestamp Type = 93
-	VarChar   Type = 12
-	Binary    Type = -2
-	Array     Type = 2003
-	Other     Type = 1111
+	// Zoned is a timestamp that has to be told its offset.
+	Zoned   Type = 2014
+	VarChar Type = 12
+	Binary  Type = -2
+	Array   Type = 2003
+	Other   Type = 1111
 )
 
 // Kind returns the kind of value that a column of the type holds.
@@ -54,7 +56,7 @@ func (t Type) Kind() record.Kind {
 		return record.Date
 	case Time:
 		return record.Time
-	case Timestamp, 2014:
+	case Timestamp, Zoned:
 		return record.Timestamp
 	case Binary, -3, -4, 2004:
 		return record.Bytes
@@ -77,7 +79,7 @@ var sqlTypes = sync.OnceValue(func() map[string]Type {
 		Numeric:   "numeric,decimal,number,unsigned bigint,uint64,int128,uint128,int256,uint256",
 		Date:      "date,date32",
 		Time:      "time",
-		Timestamp: "timestamp,timestamptz,datetime,datetime2,smalldatetime,datetimeoffset,datetime64,timestampdty,timestamptz_dty,timestampltz_dty,timestampeltz",
+		Timestamp: "timestamp,timestamptz,datetime,datetime2,smalldatetime,datetime64,timestampdty,timestamptz_dty,timestampltz_dty,timestampeltz",
 		VarChar:   "char,varchar,bpchar,name,text,tinytext,mediumtext,longtext,nchar,nvarchar,ntext,varchar2,nvarchar2,clob,nclob,string,fixedstring,enum",
 		Binary:    "bytea,binary,varbinary,blob,tinyblob,mediumblob,longblob,image,raw,long raw,longraw,ocibloblocator,geometry",
 	} {
@@ -162,12 +164,24 @@ func parseTemporal(text string, kind record.Kind, zone *time.Location) (record.V
 	return Temporal(t, kind), err == nil
 }
 
+// noBytes is the null of a binary column, which SQL Server tells from that of any other.
+var noBytes record.Value
+
 // Convert returns v as a column of the type takes it. Nothing is rounded or cut
 // short here: what does not plainly convert is left for the database to judge.
 func (t Type) Convert(v record.Value) record.Value {
 	kind, has := t.Kind(), v.Kind()
 	switch {
-	case has == kind, has == record.Null:
+	case has == record.Null && kind == record.Bytes:
+		return noBytes
+	case has == record.Null:
+		return record.NullValue()
+	case t == Zoned:
+		if v = Timestamp.Convert(v); v.Kind() == record.Timestamp {
+			return record.StringValue(v.Time().Format(wallLayout + "-07:00"))
+		}
+		return v
+	case has == kind:
 		return v
 	case kind == record.Bytes && has == record.Array:
 		if data, err := record.Coerce(v, record.Of(kind), nil); err == nil {

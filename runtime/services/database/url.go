@@ -82,7 +82,7 @@ func parseURL(text string) (*target, error) {
 	default:
 		to.address, rest, _ = strings.Cut(rest, "?")
 		for pair := range strings.SplitSeq(rest, "&") {
-			name, value, _ := strings.Cut(pair, "=")
+			name, value, _ := strings.Cut(strings.TrimPrefix(pair, "amp;"), "=") // as copied from XML
 			if plain, err := url.QueryUnescape(value); err == nil {
 				value = plain
 			}
