@@ -11,6 +11,12 @@ import (
 	"millrace.dev/millrace/runtime/processors/content"
 	"millrace.dev/millrace/runtime/processors/database"
 	"millrace.dev/millrace/runtime/processors/coordination"
+	"millrace.dev/millrace/runtime/processors/enrich"
+	"millrace.dev/millrace/runtime/processors/avro"
+	"millrace.dev/millrace/runtime/processors/excel"
+	"millrace.dev/millrace/runtime/processors/file"
+	"millrace.dev/millrace/runtime/processors/mqtt"
+	"millrace.dev/millrace/runtime/processors/mongodb"
 	"millrace.dev/millrace/runtime/processors/elastic"
 	"millrace.dev/millrace/runtime/processors/email"
 	"millrace.dev/millrace/runtime/processors/enrich"
@@ -92,6 +98,12 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		sftp.Fetch,
 		sftp.Get,
 		sftp.Put,
+		mqtt.Consume,
+		mqtt.Publish,
+		mongodb.ClientService,
+		mongodb.Put,
+		mongodb.PutRecord,
+		mongodb.Get,
 		elastic.ClientService,
 		elastic.PutJSON,
 		elastic.PutRecord,
