@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, integration]
+  build-tags: [e2e, integration, bench]
 linters:
   default: standard
   enable:

@@ -9,7 +9,7 @@ REGISTRY ?= localhost
 CONTAINER_TOOL ?= docker
 LDFLAGS = -X millrace.dev/millrace/internal/version.Version=$(VERSION)
 
-.PHONY: build run demo test integration e2e bench lint generate verify images push help linux-binaries version
+.PHONY: build run demo test integration e2e bench bench-operator bench-ready lint generate verify images push help linux-binaries version
 
 build: ## Build bin/millrace
 	go build -ldflags '$(LDFLAGS)' -o bin/millrace ./cmd/millrace
@@ -37,6 +37,13 @@ e2e: ## Test on a throwaway cluster; E2E_ARGS='-run NAME' picks tests
 
 bench: build ## Measure the reference workloads; BENCH_ARGS passes flags
 	go run ./test/bench $(BENCH_ARGS)
+
+bench-operator: ## Measure one operator's memory and writes with 1,000 flows (Linux)
+	KUBEBUILDER_ASSETS=$${KUBEBUILDER_ASSETS:-$$(hack/tool envtest)} \
+		go test -run '^$$' -bench ThousandFlows -benchtime 1x ./controllers
+
+bench-ready: ## Time "kubectl apply" to Ready on a throwaway cluster
+	hack/cluster run go test -tags e2e,bench -count 1 -run ApplyToReady -v ./test/e2e
 
 lint: ## Lint the Go, Python and JavaScript code, the scripts and the chart
 	"$$(hack/tool golangci-lint)/golangci-lint" run
@@ -68,7 +75,7 @@ push: images ## Build the images and push them to REGISTRY
 	$(CONTAINER_TOOL) push $(REGISTRY)/millrace-worker-python:$(VERSION)
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
 
 # For hack/dev-images.
 linux-binaries:

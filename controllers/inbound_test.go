@@ -120,24 +120,39 @@ spec:
 	await(ns, "orders", isOfType(corev1.ServiceTypeClusterIP))
 }
 
+const withInboundTLS = "processors: {Receive: {properties: {SSL Context Service: Inbound SSL Context Service}}}"
+
+func (ns namespace) issue(authority trusttest.Identity) {
+	server := authority.Issue(ns.t, "server")
+	ns.apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: server}, stringData: {tls.crt: %q, tls.key: %q, ca.crt: %q}}\n",
+		server.CertificatePEM(), server.KeyPEM(ns.t), authority.CertificatePEM()))
+}
+
+func TestAWorkerWithoutTLSIsNotExposedDuringTheRoll(t *testing.T) {
+	ns, _ := running(t, "replicas: 2")
+	ns.allowExposure()
+	ns.issue(trusttest.NewAuthority(t, "authority"))
+	ns.edit("image: " + manual + ", inbound: {service: {type: LoadBalancer}, tls: {secretName: server}}, " + withInboundTLS)
+	first := ns.worker(0, runs(manual))
+	await(ns, "orders", isOfType(corev1.ServiceTypeClusterIP))
+	ns.setCondition(first, isReady)
+	ns.worker(1, runs(manual))
+	await(ns, "orders", isOfType(corev1.ServiceTypeLoadBalancer))
+}
+
 func TestInboundTLSIsRenewedWithNoRoll(t *testing.T) {
 	t.Parallel()
 	ns, def := running(t)
 	authority := trusttest.NewAuthority(t, "authority")
-	issue := func() {
-		server := authority.Issue(t, "server")
-		ns.apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: server}, stringData: {tls.crt: %q, tls.key: %q, ca.crt: %q}}\n",
-			server.CertificatePEM(), server.KeyPEM(t), authority.CertificatePEM()))
-	}
-	ns.edit("processors: {Receive: {properties: {SSL Context Service: Inbound SSL Context Service}}}")
+	ns.edit(withInboundTLS)
 	ns.awaitFlow("MissingValue", "inbound.tls.secretName")
 	ns.edit("inbound: {tls: {secretName: server, clientCA: {kind: Secret, name: server, key: ca.crt}}}")
 	ns.awaitFlow("MissingValue", `Secret "server"`)
-	issue()
+	ns.issue(authority)
 	def = ns.awaitNext(def)
 	pod := ns.worker(0, hasMount(revision.InboundDir))
 
-	issue()
+	ns.issue(authority)
 	ns.reconcile()
 	if now := ns.awaitFlow("Running"); now.Status.Revision != def.Status.Revision {
 		t.Errorf("a renewal made the revision %s", now.Status.Revision)

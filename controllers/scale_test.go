@@ -42,6 +42,9 @@ func BenchmarkThousandFlows(b *testing.B) {
 		}
 	}
 	for running := 0; running < namespaces*flowsEach; time.Sleep(5 * time.Second) {
+		if time.Since(began) > 30*time.Minute {
+			b.Fatalf("only %d flows run", running)
+		}
 		var flows v1alpha1.FlowDefinitionList
 		must(b, kube.List(b.Context(), &flows))
 		running = 0

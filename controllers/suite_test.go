@@ -73,6 +73,7 @@ func runSuite(m *testing.M) (err error) {
 	}
 	env.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
+		Set("service-cluster-ip-range", "10.0.0.0/16").
 		Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
 	if admin, err = env.Start(); err != nil {
 		return err

@@ -19,7 +19,11 @@ func (p *pass) applyChildren(ctx context.Context) error {
 	if _, err := apply(ctx, p, workload.HeadlessService(p.def)); err != nil {
 		return err
 	}
-	if err := p.applyService(ctx); err != nil {
+	inbound, err := p.inbound(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.applyService(ctx, inbound); err != nil {
 		return err
 	}
 	if err := p.applyCluster(ctx); err != nil {
@@ -38,7 +42,7 @@ func (p *pass) applyChildren(ctx context.Context) error {
 	if err := applyIf(ctx, p, replicas > 1, workload.DisruptionBudget(p.def)); err != nil {
 		return err
 	}
-	return p.applyRoutes(ctx)
+	return p.applyRoutes(ctx, inbound)
 }
 
 // applySet applies the StatefulSet. Claim templates cannot change, so new ones

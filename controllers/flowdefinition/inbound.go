@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -54,11 +55,22 @@ func (p *pass) noteInbound(ctx context.Context, rev *stored) error {
 	return p.annotate(ctx, rev, inboundAnnotation, rev.inbound)
 }
 
-// inbound returns the target's, less what the installation has stopped allowing.
-func (p *pass) inbound() (in v1alpha1.Inbound, err error) {
-	if p.target.inbound != "" {
-		if err := json.Unmarshal([]byte(p.target.inbound), &in); err != nil {
-			return in, fmt.Errorf("read the annotation %s of ConfigMap %s: %w", inboundAnnotation, p.target.Name, err)
+// inbound returns the target's, less what the installation has stopped allowing. While
+// a worker runs with other TLS or none, it is that worker's, who is not to be exposed further.
+func (p *pass) inbound(ctx context.Context) (in v1alpha1.Inbound, err error) {
+	rev := p.target
+	for i := range p.pods {
+		if name := revisionOf(&p.pods[i]); name != rev.Name && p.target.InboundTLS != nil {
+			if old, err := p.load(ctx, name); err != nil {
+				return in, err
+			} else if old != nil && !reflect.DeepEqual(old.InboundTLS, p.target.InboundTLS) {
+				rev = old
+			}
+		}
+	}
+	if rev.inbound != "" {
+		if err := json.Unmarshal([]byte(rev.inbound), &in); err != nil {
+			return in, fmt.Errorf("read the annotation %s of ConfigMap %s: %w", inboundAnnotation, rev.Name, err)
 		}
 	}
 	if len(p.target.Ports) == 0 {
@@ -74,11 +86,7 @@ func (p *pass) inbound() (in v1alpha1.Inbound, err error) {
 }
 
 // applyService puts the policy in place before the Service that it guards.
-func (p *pass) applyService(ctx context.Context) error {
-	in, err := p.inbound()
-	if err != nil {
-		return err
-	}
+func (p *pass) applyService(ctx context.Context, in v1alpha1.Inbound) error {
 	service := workload.InboundService(p.def, p.target.Revision, p.pods)
 	workload.Expose(service, in)
 	listens := len(service.Spec.Ports) > 0
@@ -105,11 +113,7 @@ func (p *pass) applyService(ctx context.Context) error {
 }
 
 // applyRoutes makes the Ingress and the Gateway route.
-func (p *pass) applyRoutes(ctx context.Context) error {
-	in, err := p.inbound()
-	if err != nil {
-		return err
-	}
+func (p *pass) applyRoutes(ctx context.Context, in v1alpha1.Inbound) (err error) {
 	switch {
 	case !p.Environment.Allows(manifest.Ingress):
 	case in.Ingress != nil:
