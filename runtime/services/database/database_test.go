@@ -44,9 +44,9 @@ func TestURLs(t *testing.T) {
 		if !strings.Contains(got, want) || want == "" && got != "" || strings.Contains(got, "hunter2") {
 			t.Errorf("%s gave %q, want %q", url, got, want)
 		}
-		if to, err := parseURL(url); want == "" {
+		if to, _ := parseURL(url); want == "" {
 			open, _ := to.dialect.configure(to)
-			if _, err = open(); err != nil {
+			if _, err := open(); err != nil {
 				t.Errorf("%s: %v", url, err)
 			}
 		}

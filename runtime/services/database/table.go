@@ -106,10 +106,10 @@ func (c *Conn) Tables(ctx context.Context) (tables []Listing, err error) {
 // Define returns the definition of a new column that holds a field's values.
 func (d *Dialect) Define(name string, t *record.Type, key bool) string {
 	kind := t.Kind
-	switch {
-	case kind == record.Byte, kind == record.Short:
+	switch kind {
+	case record.Byte, record.Short:
 		kind = record.Int
-	case kind == record.BigInt:
+	case record.BigInt:
 		kind = record.Decimal
 	}
 	typeName := cmp.Or(d.columnTypes[kind], d.columnTypes[record.String])
