@@ -18,6 +18,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -25,6 +26,8 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
+	"millrace.dev/millrace/runtime/services/oauth"
+	"millrace.dev/millrace/runtime/services/proxy"
 	"millrace.dev/millrace/runtime/services/ssl"
 	"millrace.dev/millrace/runtime/stall"
 )
@@ -52,11 +55,6 @@ func flag(name, initially, description string, aliases ...string) component.Prop
 	return component.Property{Name: name, Aliases: aliases, Default: initially, Choices: component.OneOf("true", "false"), Description: description}
 }
 
-func proxyService(aliases ...string) component.Property {
-	return component.Property{Name: "Proxy Configuration Service", Aliases: append(aliases, "proxy-configuration-service"),
-		Description: "A proxy.", Unsupported: "set HTTPS_PROXY in the worker's environment"}
-}
-
 // ClientService holds the connections to a cluster.
 var ClientService = &component.Definition{
 	Type:     "org.apache.nifi.elasticsearch.ElasticSearchClientServiceImpl",
@@ -68,16 +66,18 @@ var ClientService = &component.Definition{
 		{Name: "Path Prefix", Aliases: []string{"el-cs-path-prefix"}, Description: "A path to put before every request's."},
 		{Name: "SSL Context Service", Aliases: []string{"el-cs-ssl-context-service"}, Service: component.Interface[ssl.Provider](),
 			Description: "The authorities to trust, and the client's certificate."},
-		proxyService(),
+		proxy.Property(),
 		{Name: scheme, Aliases: []string{"authorization-scheme"}, Required: true, Default: "BASIC", Description: "How to log in.",
 			Choices: []component.Choice{
-				{Value: "NONE"}, {Value: "PKI"}, {Value: "BASIC"}, {Value: "API_KEY", Aliases: []string{"API Key"}},
-				{Value: "JWT", Unsupported: "use an API key, a password or a certificate"},
+				{Value: "NONE"}, {Value: "PKI"}, {Value: "BASIC"}, {Value: "API_KEY", Aliases: []string{"API Key"}}, {Value: "JWT"},
 			}},
 		{Name: "Username", Aliases: []string{"el-cs-username"}, Expressions: environment, DependsOn: component.When(scheme, "BASIC"), Description: "The user, if any."},
 		{Name: "Password", Aliases: []string{"el-cs-password"}, Sensitive: true, Expressions: environment, DependsOn: component.When(scheme, "BASIC"), Description: "The user's password."},
 		{Name: "API Key ID", Aliases: []string{"api-key-id"}, Required: true, DependsOn: component.When(scheme, "API_KEY"), Description: "The key's identifier."},
 		{Name: "API Key", Aliases: []string{"api-key"}, Required: true, Sensitive: true, DependsOn: component.When(scheme, "API_KEY"), Description: "The key."},
+		{Name: "OAuth2 Access Token Provider", Aliases: []string{"el-cs-oauth2-token-provider"}, Required: true, DependsOn: component.When(scheme, "JWT"),
+			Service: component.Interface[oauth.Provider](), Description: "The service that gives the tokens."},
+		{Name: "JWT Shared Secret", Aliases: []string{"jwt-shared-secret"}, Sensitive: true, DependsOn: component.When(scheme, "JWT"), Description: "The secret of the JWT realm's clients."},
 		{Name: "Run As User", Aliases: []string{"el-cs-run-as-user"}, Expressions: environment, Description: "The user on whose behalf to act."},
 		{Name: "Connect Timeout", Aliases: []string{"el-cs-connect-timeout", "Connect timeout"}, Required: true, Default: "5000", Validate: component.PositiveInteger,
 			Description: "The milliseconds to wait for a connection."},
@@ -95,7 +95,7 @@ var ClientService = &component.Definition{
 	Ignored: []string{
 		"Character Set", "Charset", "el-cs-charset", "el-cs-retry-timeout", "Send Meta Header", "el-cs-send-meta-header", "Node Selector", "el-cs-node-selector",
 		"Sniff on Failure", "el-cs-sniff-failure", "Sniffer Interval", "el-cs-sniffer-interval", "Sniffer Request Timeout", "el-cs-sniffer-request-timeout",
-		"Sniffer Failure Delay", "el-cs-sniffer-failure-delay", "OAuth2 Access Token Provider", "el-cs-oauth2-token-provider", "JWT Shared Secret", "jwt-shared-secret",
+		"Sniffer Failure Delay", "el-cs-sniffer-failure-delay",
 	},
 	NewService: func(c *component.Config) (any, error) {
 		milliseconds := func(name string) time.Duration { return time.Duration(c.Int(name)) * time.Millisecond }
@@ -103,6 +103,10 @@ var ClientService = &component.Definition{
 		k.dropsEmpty, k.compress = c.Text("Suppress Null and Empty Values") == always, c.Bool("Enable Compression")
 		if c.Has("API Key") {
 			k.authorize("ApiKey", c.Text("API Key ID"), c.Text("API Key"))
+		}
+		k.tokens = component.Service[oauth.Provider](c, "OAuth2 Access Token Provider")
+		if c.Has("JWT Shared Secret") {
+			k.header.Set("Es-Client-Authentication", "sharedsecret "+c.Text("JWT Shared Secret"))
 		}
 		if c.Has("Run As User") {
 			k.header.Set("Es-Security-Runas-User", c.Text("Run As User"))
@@ -119,15 +123,16 @@ type client struct {
 	endpoints            []*url.URL
 	next                 atomic.Uint32
 	header               http.Header
+	tokens               oauth.Provider
 	dropsEmpty, compress bool
 }
 
-func newClient(c *component.Config, hosts, prefix string, connect, silence time.Duration, proxy *url.URL) *client {
+func newClient(c *component.Config, hosts, prefix string, connect, silence time.Duration, via *url.URL) *client {
 	var settings func() *tls.Config
 	if provider := component.Service[ssl.Provider](c, "SSL Context Service"); provider != nil {
 		settings = provider.ClientConfig
 	}
-	k := &client{http: stall.Client(silence, settings, proxy), header: http.Header{"Content-Type": {"application/x-ndjson"}}}
+	k := &client{http: stall.Client(silence, settings, cmp.Or(proxy.Chosen(c), via)), header: http.Header{"Content-Type": {"application/x-ndjson"}}}
 	if transport, ok := k.http.Transport.(*http.Transport); ok {
 		transport.DialContext = stall.Dialer{Connect: connect, Silence: silence}.DialContext
 	}
@@ -158,6 +163,13 @@ func (k *client) Stop(context.Context) error {
 func (k *client) Bulk(ctx context.Context, body []byte, query url.Values, more http.Header) (reply []byte, err error) {
 	header := k.header.Clone()
 	maps.Copy(header, more)
+	if k.tokens != nil {
+		token, err := k.tokens.Token(ctx)
+		if err != nil {
+			return nil, err
+		}
+		header.Set("Authorization", "Bearer "+token)
+	}
 	if k.compress {
 		var packed bytes.Buffer
 		w := gzip.NewWriter(&packed)
@@ -195,6 +207,10 @@ func (k *client) post(ctx context.Context, endpoint *url.URL, header http.Header
 		return reply, component.Retry(err)
 	}
 	err = fmt.Errorf("%s answered %s: %.500s", endpoint.Host, response.Status, java.Trim(string(reply)))
+	if response.StatusCode == http.StatusUnauthorized && k.tokens != nil {
+		k.tokens.Reject(strings.TrimPrefix(header.Get("Authorization"), "Bearer "))
+		return nil, component.Retry(err)
+	}
 	if response.StatusCode == http.StatusRequestTimeout || response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= 500 {
 		return nil, component.Retry(err)
 	}

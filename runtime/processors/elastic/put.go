@@ -2,13 +2,12 @@ package elastic
 
 import (
 	"log/slog"
-	"net"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/services/proxy"
 	"millrace.dev/millrace/runtime/services/ssl"
 )
 
@@ -66,7 +65,7 @@ func direct(own ...component.Property) []component.Property {
 			Description: "How long to wait for a connection."},
 		{Name: "Response Timeout", Aliases: []string{"elasticsearch-http-response-timeout"}, Default: "15 secs", Expressions: environment, Validate: component.TimePeriod,
 			Description: "How long the cluster may be silent."},
-		proxyService(),
+		proxy.Property(),
 		{Name: "Proxy Host", Aliases: []string{"elasticsearch-http-proxy-host"}, Expressions: environment, Description: "An HTTP proxy."},
 		{Name: "Proxy Port", Aliases: []string{"elasticsearch-http-proxy-port"}, Required: true, DependsOn: component.When("Proxy Host"), Expressions: environment, Validate: component.Port,
 			Description: "The proxy's port."},
@@ -106,15 +105,9 @@ func newServed(c *component.Config, evaluated ...string) put {
 }
 
 func newDirect(c *component.Config, evaluated ...string) put {
-	var proxy *url.URL
-	if c.Has("Proxy Host") {
-		proxy = &url.URL{Scheme: "http", Host: net.JoinHostPort(c.Text("Proxy Host"), c.Text("Proxy Port"))}
-		if c.Has("Proxy Username") {
-			proxy.User = url.UserPassword(c.Text("Proxy Username"), c.Text("Proxy Password"))
-		}
-	}
+	via := proxy.At("http", c.Text("Proxy Host"), c.Text("Proxy Port"), c.Text("Proxy Username"), c.Text("Proxy Password"))
 	p := newPut(c, evaluated)
-	p.client = newClient(c, "Elasticsearch URL", "", c.Duration("Connection Timeout"), c.Duration("Response Timeout"), proxy)
+	p.client = newClient(c, "Elasticsearch URL", "", c.Duration("Connection Timeout"), c.Duration("Response Timeout"), via)
 	return p
 }
 

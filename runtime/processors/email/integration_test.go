@@ -3,6 +3,7 @@
 package email_test
 
 import (
+	"context"
 	"maps"
 	"net/mail"
 	"os"
@@ -11,20 +12,34 @@ import (
 	"strings"
 	"testing"
 
+	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/componenttest"
 	"millrace.dev/millrace/runtime/processors/email"
+	"millrace.dev/millrace/runtime/services/oauth"
+	"millrace.dev/millrace/runtime/services/ssl"
 	"millrace.dev/millrace/test/servers"
 )
 
+type fixedToken struct{ oauth.Provider }
+
+func (fixedToken) Token(context.Context) (string, error) { return "millrace-test-token", nil }
+
+var tokens = &component.Definition{
+	Type: "test.Tokens", Provides: component.Interfaces[oauth.Provider](),
+	NewService: func(*component.Config) (any, error) { return fixedToken{}, nil },
+}
+
 func TestIntegrationPutEmail(t *testing.T) {
-	port, inbox, server := servers.SMTP(t)
+	server := servers.SMTP(t)
+	port, inbox := server.Port, server.Inbox
 	send := func(more, attributes map[string]string) (*componenttest.Harness, componenttest.Outputs) {
 		properties := map[string]string{
 			"SMTP Hostname": "127.0.0.1", "SMTP Port": port, "SMTP Username": "millrace", "SMTP Password": "millrace-test-key",
 			"From": "Flow <flow@example.com>", "To": "${to}", "Subject": "About ${topic}", "Message": "Grüße",
 		}
 		maps.Copy(properties, more)
-		h := componenttest.New(t, email.Put, properties)
+		h := componenttest.New(t, email.Put, properties, componenttest.Service("tokens", tokens, nil),
+			componenttest.Service("trust", ssl.PEMEncodedSSLContextProvider, map[string]string{"Private Key Source": "UNDEFINED", "Certificate Authorities": server.Certificate}))
 		return h, h.Run(componenttest.File{Attributes: attributes, Content: "a,b"})
 	}
 
@@ -59,7 +74,17 @@ func TestIntegrationPutEmail(t *testing.T) {
 		t.Errorf("a wrong password: %v\n%s", out, h.Log())
 	}
 	if h, _ := send(map[string]string{"SMTP START TLS": "true"}, someone); h.Pending() != 1 {
-		t.Error("a message did not wait for STARTTLS")
+		t.Error("a message did not wait for a server that can be trusted")
+	}
+	for _, secure := range []map[string]string{
+		{"SMTP START TLS": "true"},
+		{"SMTP Port": server.SecurePort, "mail.smtp.ssl.enable": "true"},
+		{"SMTP START TLS": "true", "Authorization Mode": "Use OAuth2", "OAuth2 Access Token Provider": "tokens", "SMTP Password": "unused"},
+	} {
+		secure["SSL Context Service"] = "trust"
+		if h, out := send(secure, someone); len(out["success"]) != 1 {
+			t.Errorf("%v: %v\n%s", secure, out, h.Log())
+		}
 	}
 	if h, _ := send(nil, map[string]string{"to": "later@example.com"}); h.Pending() != 1 {
 		t.Errorf("a deferred message did not wait\n%s", h.Log())
@@ -68,7 +93,7 @@ func TestIntegrationPutEmail(t *testing.T) {
 	if h, _ := send(nil, someone); h.Pending() != 1 {
 		t.Error("a message did not wait for the server")
 	}
-	if files, _ := filepath.Glob(filepath.Join(inbox, "*")); len(files) != 1 {
+	if files, _ := filepath.Glob(filepath.Join(inbox, "*")); len(files) != 4 {
 		t.Errorf("%d messages were delivered", len(files))
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/services/oauth"
 	"millrace.dev/millrace/runtime/services/ssl"
 	"millrace.dev/millrace/runtime/stall"
 )
@@ -40,8 +41,10 @@ var Put = &component.Definition{
 			Description: "How to log in.",
 			Choices: []component.Choice{
 				{Value: "password-based-authorization-mode", Aliases: []string{"Use Password"}},
-				{Value: "oauth-based-authorization-mode", Aliases: []string{"Use OAuth2"}, Unsupported: "use a password"},
+				{Value: "oauth-based-authorization-mode", Aliases: []string{"Use OAuth2"}},
 			}},
+		{Name: "OAuth2 Access Token Provider", Aliases: []string{"oauth2-access-token-provider"}, Required: true, Service: component.Interface[oauth.Provider](),
+			DependsOn: component.When("Authorization Mode", "oauth-based-authorization-mode"), Description: "The service that gives the tokens for XOAUTH2."},
 		{Name: "SMTP Username", Expressions: perFile, Validate: component.NonEmpty, Description: "The account to log in as."},
 		{Name: "SMTP Password", Sensitive: true, Expressions: perFile, Validate: component.NonEmpty, Description: "Its password."},
 		{Name: "SMTP Auth", Required: true, Default: "true", Expressions: perFile, Validate: component.Boolean,
@@ -73,7 +76,7 @@ var Put = &component.Definition{
 	Dynamic: &component.Property{Name: "a Jakarta Mail setting", Expressions: perFile,
 		Description: "One of mail.smtp.ssl.enable, .from, .localhost, .timeout and .connectiontimeout."},
 	Ignored: []string{
-		"SMTP Socket Factory", "OAuth2 Access Token Provider", "oauth2-access-token-provider", "mail.smtp.writetimeout",
+		"SMTP Socket Factory", "mail.smtp.writetimeout",
 		"mail.smtp.ssl.protocols", "mail.smtp.starttls.required", "mail.smtp.ssl.checkserveridentity",
 	},
 	Check: func(c *component.Config) {
@@ -100,11 +103,13 @@ type put struct {
 	// properties evaluates each one that is set.
 	properties map[string]func(*component.FlowFile) (string, error)
 	tls        ssl.Provider
+	tokens     oauth.Provider
 }
 
 func newPut(c *component.Config) (component.Transformer, error) {
 	p := &put{
 		composer: newComposer(c), tls: component.Service[ssl.Provider](c, "SSL Context Service"),
+		tokens:     component.Service[oauth.Provider](c, "OAuth2 Access Token Provider"),
 		properties: map[string]func(*component.FlowFile) (string, error){},
 	}
 	for _, name := range append([]string{
@@ -138,6 +143,11 @@ func (p *put) Transform(ctx context.Context, s component.Session, f *component.F
 	message, err := p.compose(v, f)
 	if err != nil {
 		return err
+	}
+	if p.tokens != nil {
+		if v["SMTP Password"], err = p.tokens.Token(ctx); err != nil {
+			return err
+		}
 	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
@@ -199,8 +209,11 @@ func (p *put) client(lifetime context.Context, v values) (*mail.Client, error) {
 		options = append(options, mail.WithHELO(name))
 	}
 	if v.is("SMTP Auth") && v["SMTP Username"] != "" {
-		options = append(options, mail.WithUsername(v["SMTP Username"]), mail.WithPassword(v["SMTP Password"]),
-			mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlainNoEnc, mail.SMTPAuthLoginNoEnc, mail.SMTPAuthCramMD5))
+		method := mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlainNoEnc, mail.SMTPAuthLoginNoEnc, mail.SMTPAuthCramMD5)
+		if p.tokens != nil {
+			method = mail.WithSMTPAuth(mail.SMTPAuthXOAUTH2)
+		}
+		options = append(options, method, mail.WithUsername(v["SMTP Username"]), mail.WithPassword(v["SMTP Password"]))
 	}
 	return mail.NewClient(v["SMTP Hostname"], options...)
 }
