@@ -65,6 +65,10 @@ func (d *decoder) tooManyAliases(n *yaml.Node) {
 	d.malformed(n, "aliases expand to more than %d values, or nest more than %d deep; write them out", maxAliased, maxAliasDepth)
 }
 
+func (d *decoder) valueless(key *yaml.Node, path string) {
+	d.malformed(key, "%s has no value; give it one, and quote one that is empty or starts with #", path)
+}
+
 func target(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		return n.Alias
@@ -208,6 +212,8 @@ func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, path string) {
 		case path == "" && name == "status": // The API server drops it too.
 		case d.decode(e.value, v.FieldByIndex(index), join(path, name)):
 			lines[name] = e.key
+		case d.asTyped:
+			d.valueless(e.key, join(path, name))
 		}
 	}
 	for _, broken := range checkSchema(v.Addr().Interface()) {
@@ -236,7 +242,7 @@ func (d *decoder) decodeMap(n *yaml.Node, v reflect.Value, path string) {
 		if d.decode(e.value, value, name) {
 			v.SetMapIndex(reflect.ValueOf(e.key.Value).Convert(v.Type().Key()), value)
 		} else if d.asTyped {
-			d.malformed(e.key, `%s has no value; give it one, and quote one that is empty or starts with #`, name)
+			d.valueless(e.key, name)
 		} else if value.Kind() == reflect.String {
 			d.report(component.Warning, component.Invalid, e.key,
 				`%s has no value, so it is left out; write "" for an empty one, and quote one that starts with #`, name)

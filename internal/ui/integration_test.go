@@ -45,7 +45,8 @@ func orders(t *testing.T, note string) *flow.Plan {
 func run(t *testing.T, plan *flow.Plan) (source *ui.Local) {
 	t.Helper()
 	source = &ui.Local{Name: plan.Name}
-	options := worker.Options{Registry: builtin.Registry(), DataDir: t.TempDir(), Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})), Started: source.Started}
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	options := worker.Options{Registry: builtin.Registry(), DataDir: t.TempDir(), Log: log, Started: source.Started}
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- worker.Run(ctx, plan, options) }()
@@ -96,7 +97,7 @@ func TestIntegrationFromTheCanvasToALineage(t *testing.T) {
 	b.do(chromedp.KeyEvent("total=640\r"))
 	b.see("#panel .row", "orders.json")
 	b.do(chromedp.Evaluate[chromedp.Void](`document.getElementById("search").select()`), chromedp.KeyEvent("read tot\r"))
-	b.click("#panel .row", "Read total")
+	b.click(`#panel .row[href*="node="]`, "Read total")
 	b.see(".processor.selected", "Read total")
 
 	base, _, _ := strings.Cut(address, "#")

@@ -61,7 +61,8 @@ export class Flow {
   title(id) {
     const item = this.nodes.get(id) ?? this.groups.get(id) ?? this.services.get(id);
     const parent = this.groups.get(this.nodes.get(id)?.group ?? this.groups.get(id)?.parent ?? "");
-    const name = item?.name ?? this.name;
+    // The compiler ends a name that repeats with the start of its id. On a canvas, its place tells it apart.
+    const name = item?.name.replace(` (${id.slice(0, 8)})`, "") ?? this.name;
     return parent && name.startsWith(`${parent.name}/`) ? name.slice(parent.name.length + 1) : name;
   }
 

@@ -23,7 +23,7 @@ export function clip(text, width, size) {
 export function wrap(text, width, size) {
   const end = fitting(text, width, size);
   if (end === text.length) return [text];
-  const at = text.slice(0, end + 1).search(/[ _][^ _]*$|[A-Z][a-z]*$/);
+  const at = text.slice(0, end + 1).search(/[ _][^ _]*$|[A-Z][a-z]+$|[A-Z]+$/);
   const cut = at > end / 3 ? at : end;
   return [text.slice(0, cut), clip(text.slice(cut).trim(), width, size)];
 }

@@ -3,6 +3,8 @@
 
 const ROW_GAP = 26;
 const COLUMN_GAP = 36;
+/** A loop's label goes to the right of its box. */
+const LOOP_ROOM = 220;
 const SWEEPS = 12;
 
 /** @typedef {{rect: Rect, room: number, above: Slot[], below: Slot[]}} Slot */
@@ -15,13 +17,12 @@ export function layOut(boxes, edges, corner) {
   /** @type {Slot[][]} */
   const rows = [];
   /** @param {Rect} rect @param {number} row @returns {Slot} */
-  const seat = (rect, row, room = rect.width) => {
-    const slot = { rect, room, above: [], below: [] };
+  const seat = (rect, row, extra = 0) => {
+    const slot = { rect, room: rect.width + extra, above: [], below: [] };
     (rows[row] ??= []).push(slot);
     return slot;
   };
-  // A loop's label goes beside its box.
-  const slots = new Map(boxes.map((box) => [box, seat(box, 2 * (ranks.get(box) ?? 0), box.width + (looped.has(box) ? 480 : 0))]));
+  const slots = new Map(boxes.map((box) => [box, seat(box, 2 * (ranks.get(box) ?? 0), looped.has(box) ? LOOP_ROOM : 0)]));
 
   const chains = links.map((edge) => {
     const [start, end] = [edge.from, edge.to].map((box) => 2 * (ranks.get(box) ?? 0));
@@ -38,7 +39,7 @@ export function layOut(boxes, edges, corner) {
   });
 
   spread(rows);
-  const left = rows.flat().reduce((least, slot) => Math.min(least, slot.rect.x - slot.room / 2), Infinity);
+  const left = rows.flat().reduce((least, slot) => Math.min(least, slot.rect.x - slot.rect.width / 2), Infinity);
   let top = corner.y;
   for (const row of rows) {
     const height = Math.max(...row.map((slot) => slot.rect.height));
@@ -76,6 +77,9 @@ function rank(boxes, links) {
   return ranks;
 }
 
+/** A neighbour pulls less the more edges it has on that side, since they cannot all be straight. @param {Slot} other @param {Slot[]} side */
+const pull = (other, side) => ({ x: other.rect.x, weight: side.length ** -2 });
+
 /** Moves each slot towards its neighbours in the row before, sweeping down and up. @param {Slot[][]} rows */
 function spread(rows) {
   for (const row of rows) pack(row.map((slot) => ({ slot, wish: 0 })));
@@ -84,8 +88,12 @@ function spread(rows) {
     for (const row of down ? rows : rows.toReversed()) {
       const wishes = row.map((slot) => {
         // The later sweeps look both ways, which settles the order and straightens the edges.
-        const near = sweep > SWEEPS ? [...slot.above, ...slot.below] : down ? slot.above : slot.below;
-        return { slot, wish: near.length ? near.reduce((total, other) => total + other.rect.x, 0) / near.length : slot.rect.x };
+        const pulls = [
+          ...(down || sweep > SWEEPS ? slot.above.map((other) => pull(other, other.below)) : []),
+          ...(!down || sweep > SWEEPS ? slot.below.map((other) => pull(other, other.above)) : []),
+        ];
+        const weight = pulls.reduce((total, p) => total + p.weight, 0);
+        return { slot, wish: weight ? pulls.reduce((total, p) => total + p.x * p.weight, 0) / weight : slot.rect.x };
       });
       pack(wishes.sort((a, b) => a.wish - b.wish || a.slot.rect.x - b.slot.rect.x));
     }
@@ -98,7 +106,7 @@ function pack(wishes) {
   const runs = /** @type {{total: number, members: {slot: Slot, offset: number}[]}[]} */ ([]);
   let used = 0;
   for (const { slot, wish } of wishes) {
-    const offset = used + slot.room / 2;
+    const offset = used + slot.rect.width / 2;
     used += slot.room + COLUMN_GAP;
     let run = { total: wish - offset, members: [{ slot, offset }] };
     for (let last; (last = runs.at(-1)) && last.total / last.members.length > run.total / run.members.length; runs.pop()) {

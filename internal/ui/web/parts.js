@@ -17,8 +17,11 @@ export const section = (title, children, ifNone) =>
 /** @param {Child} text */
 export const note = (text, kind = "faint") => Boolean(text) && html("p", { class: kind }, text);
 
+/** Lets a long name wrap at its dots. @param {string} name */
+const breakable = (name) => name.split(/(?<=\.)/).flatMap((part) => [part, html("wbr")]);
+
 /** A table of the facts that have a value. @param {[string, Child][]} pairs */
-export const facts = (pairs) => html("dl", {}, ...pairs.flatMap(([name, value]) => (value || value === "" ? [html("dt", {}, name), html("dd", {}, value)] : [])));
+export const facts = (pairs) => html("dl", {}, ...pairs.flatMap(([name, value]) => (value || value === "" ? [html("dt", {}, ...breakable(name)), html("dd", {}, value)] : [])));
 
 /** @param {Record<string, string> | null} attributes */
 export const attributeTable = (attributes) => facts(Object.entries(attributes ?? {}).sort(([a], [b]) => a.localeCompare(b)));

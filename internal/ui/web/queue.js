@@ -94,7 +94,7 @@ export function filePanel(flow, connection, id) {
         ["Worker", file.worker],
       ]),
       section("Content", content),
-      section("Attributes", [attributeTable(file.attributes)]),
+      section("Attributes", [attributeTable({ ...file.attributes, uuid: id })]),
     ];
   });
   const back = html("a", { href: link({ connection }) }, flow.status.connections[connection]?.name ?? connection);

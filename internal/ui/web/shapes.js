@@ -33,7 +33,7 @@ function frame({ x, y, width, height }, kind, place, hint, rx) {
 }
 
 /** @param {Box} box @param {number} height */
-const band = ({ width }, height) => svg("path", { class: "band", d: `M1 ${height}V8q0-7 7-7H${width - 8}q7 0 7 7V${height}z` });
+const band = ({ width }, height) => svg("path", { class: "band", d: `M0 ${height}V8q0-8 8-8H${width - 8}q8 0 8 8V${height}z` });
 
 /** @param {Box} box */
 const headline = ({ title, width, height }) =>
@@ -136,12 +136,14 @@ export function drawEdge({ connection, label, path, from, to }, flow) {
   const [queued, speed] = [text("minor", 10, 32), text("minor end", 10 + span, 32)];
   const level = svg("rect", { class: "level", x: 10, y: 37, height: 4, rx: 2 });
   const gauge = svg("rect", { class: "gauge", x: 10, y: 37, width: span, height: 4, rx: 2 });
-  element.append(svg("g", { class: "detail" }, text("title", 10, 17, clip(title, span, 12)), queued, speed), gauge, level);
+  const [brief, briefTitle] = [text("headline", label.width / 2, 30), clip(title, span, 24)];
+  element.append(svg("g", { class: "detail" }, text("title", 10, 17, clip(title, span, 12)), queued, speed), brief, gauge, level);
   const wire = svg("path", { class: "wire", d: path });
   const update = () => {
     const { queued: held = NOTHING, fill = 0, backPressure = false } = flow.status.connections[id] ?? {};
     const rate = flow.rate((s) => s.connections[id]?.in.flowFiles);
     setText(queued, held.flowFiles ? format.volume(held) : "empty");
+    setText(brief, held.flowFiles ? format.count(held.flowFiles) : briefTitle);
     setText(speed, backPressure ? "full" : rate ? format.rate(rate) : "");
     level.setAttribute("width", String(held.flowFiles ? Math.max(Math.min(fill, 1) * span, 4) : 0));
     element.classList.toggle("holding", held.flowFiles > 0);

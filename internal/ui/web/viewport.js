@@ -4,6 +4,8 @@ const MAX_SCALE = 2.5;
 const AFAR = 0.42;
 /** A press that moves further than this many pixels is a drag, not a click. */
 const SLOP = 4;
+/** The pixels that the buttons take at the bottom. */
+const CONTROLS = 36;
 
 /** Pans and zooms a world within a canvas. x and y are the point of the world that is in the middle. */
 export class Viewport {
@@ -66,8 +68,9 @@ export class Viewport {
 
   /** @param {Rect} rect */
   fit({ x, y, width, height }) {
-    const scale = Math.min((this.canvas.clientWidth - 60) / width, (this.canvas.clientHeight - 60) / height, 1);
-    this.moveTo(x, y, Math.max(scale, MIN_SCALE));
+    const scale = Math.min((this.canvas.clientWidth - 60) / width, (this.canvas.clientHeight - 50 - CONTROLS) / height, 1);
+    const allowed = Math.max(scale, MIN_SCALE);
+    this.moveTo(x, y + CONTROLS / 2 / allowed, allowed);
   }
 
   /** Moves only if rect is out of sight or too small to read. @param {Rect} rect */
