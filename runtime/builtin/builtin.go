@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/processors/amqp"
 	"millrace.dev/millrace/runtime/processors/attributes"
 	"millrace.dev/millrace/runtime/processors/avro"
 	"millrace.dev/millrace/runtime/processors/command"
@@ -94,6 +95,8 @@ var Registry = sync.OnceValue(func() *component.Registry {
 		sftp.Fetch,
 		sftp.Get,
 		sftp.Put,
+		amqp.Consume,
+		amqp.Publish,
 		mqtt.Consume,
 		mqtt.Publish,
 		mongodb.ClientService,
