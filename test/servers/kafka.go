@@ -14,7 +14,8 @@ import (
 type KafkaServer struct {
 	*Process
 	// The addresses of its listeners. TLS needs a client certificate. SASL is
-	// over TLS, and takes PLAIN and SCRAM. Kerberos takes GSSAPI in plain text.
+	// over TLS, and takes PLAIN, SCRAM and unsigned OAUTHBEARER tokens. Kerberos takes
+	// GSSAPI in plain text.
 	Plain, TLS, SASL, Kerberos string
 	// Authority issued the broker's certificate, and is trusted for clients'.
 	Authority      trusttest.Identity
@@ -55,7 +56,8 @@ func Kafka(t testing.TB, kdc *KerberosServer) *KafkaServer {
 		"ssl.truststore.type=PEM", "ssl.truststore.location=" + trusttest.File(t, k.Authority.CertificatePEM()),
 		"listener.name.tls.ssl.client.auth=required",
 
-		"listener.name.sasl.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+		"listener.name.sasl.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
+		"listener.name.sasl.oauthbearer.sasl.jaas.config=" + modules + `oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";`,
 		fmt.Sprintf(`listener.name.sasl.plain.sasl.jaas.config=%splain.PlainLoginModule required user_%s=%q;`, modules, k.User, k.Password),
 		"listener.name.sasl.scram-sha-256.sasl.jaas.config=" + modules + "scram.ScramLoginModule required;",
 		"listener.name.sasl.scram-sha-512.sasl.jaas.config=" + modules + "scram.ScramLoginModule required;",

@@ -148,7 +148,7 @@ func (p *consumer) wait(ctx context.Context, s component.Session, err error) err
 
 // needsOperator tells the refusals that waiting does not cure.
 func needsOperator(err *kerr.Error) bool {
-	switch err { //nolint:errorlint // These are the very values.
+	switch err {
 	case kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState, kerr.InvalidSessionTimeout,
 		kerr.GroupAuthorizationFailed, kerr.TopicAuthorizationFailed, kerr.InconsistentGroupProtocol, kerr.InvalidTopicException:
 		return true

@@ -153,6 +153,10 @@ func await(t *testing.T, h *componenttest.Harness, n int) (got []string) {
 func TestRebalanceNeitherLosesNorRepeats(t *testing.T) {
 	t.Parallel()
 	b, _ := fake(t)
+	testRebalance(b)
+}
+
+func testRebalance(b broker) {
 	var want, got []string
 	member := func() *componenttest.Harness {
 		return b.harness(Consume, with(fromStart, settings{"Topics": "four"}), settings{"heartbeat.interval.ms": "100", "max.poll.records": "7"})
@@ -176,7 +180,17 @@ func TestRebalanceNeitherLosesNorRepeats(t *testing.T) {
 	first.Restart() // it leaves, and is not run again
 	round(second)
 	slices.Sort(got)
-	equal(t, got, want)
+	equal(b.t, got, want)
+}
+
+func TestFormatsSurviveARoundTrip(t *testing.T) {
+	t.Parallel()
+	b, _ := fake(t)
+	b.harness(Publish, with(toOne, settings{"Record Reader": "csv", "Record Writer": "avro out"})).Run(file{Content: "id,name\n1,ann\n2,bob\n"})
+	b.send("one", texts("not Avro")...)
+	got := b.harness(Consume, with(fromStart, asRecords, settings{"Record Reader": "avro", "Output Strategy": "INJECT_OFFSET"})).Run()
+	equal(t, got.Contents("success"), []string{`[{"id":1,"name":"ann","kafkaOffset":0},{"id":2,"name":"bob","kafkaOffset":1}]`})
+	equal(t, got.Contents("parse failure"), []string{"not Avro"})
 }
 
 func TestConsumerTellsEmptyFromUnreachable(t *testing.T) {
@@ -192,22 +206,5 @@ func TestConsumerTellsEmptyFromUnreachable(t *testing.T) {
 	h = b.harness(Consume, fromStart, settings{"Client Timeout": "100 millis"})
 	if h.Run(); h.Err() == nil || !strings.Contains(h.Err().Error(), b.address) {
 		t.Errorf("got %v", h.Err())
-	}
-}
-
-func BenchmarkConsume(b *testing.B) {
-	for name, given := range map[string]settings{"FlowFiles": {}, "Records": asRecords} {
-		b.Run(name, func(b *testing.B) {
-			cluster, _ := fake(b)
-			messages := make([]*kgo.Record, b.N)
-			for i := range messages {
-				messages[i] = kgo.StringRecord(fmt.Sprintf(`{"id":%d,"name":"customer %d","city":"Lisbon","total":12.5,"paid":true}`, i, i))
-			}
-			cluster.send("one", messages...)
-			h := cluster.harness(Consume, with(fromStart, given))
-			b.ReportAllocs()
-			b.ResetTimer()
-			h.Run()
-		})
 	}
 }

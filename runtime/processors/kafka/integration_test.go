@@ -3,7 +3,14 @@
 package kafka
 
 import (
+	"encoding/base64"
 	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +20,7 @@ import (
 
 	"millrace.dev/millrace/runtime/componenttest"
 	"millrace.dev/millrace/runtime/services/kerberos"
+	"millrace.dev/millrace/runtime/services/oauth"
 	"millrace.dev/millrace/runtime/services/ssl"
 	"millrace.dev/millrace/runtime/trust/trusttest"
 	"millrace.dev/millrace/test/servers"
@@ -24,6 +32,12 @@ func TestIntegrationKafka(t *testing.T) {
 	t.Run("Logins", func(t *testing.T) { testLogins(t, server, kdc) })
 	t.Run("Transactions", func(t *testing.T) { testTransactions(broker{t: t, address: server.Plain}) })
 	t.Run("Limits", func(t *testing.T) { testLimits(broker{t: t, address: server.Plain}) })
+	t.Run("Rebalance", func(t *testing.T) { testRebalance(broker{t: t, address: server.Plain}) })
+
+	binary := filepath.Join(t.TempDir(), "millrace")
+	servers.Run(t, exec.Command("go", "build", "-o", binary, "../../../cmd/millrace"))
+	t.Run("UntilIdle", func(t *testing.T) { testUntilIdle(broker{t: t, address: server.Plain}, binary) })
+	t.Run("Ledger", func(t *testing.T) { testLedger(t, server, binary) })
 }
 
 // create makes a topic of one partition.
@@ -51,7 +65,17 @@ func testLogins(t *testing.T, server *servers.KafkaServer, kdc *servers.Kerberos
 			"Private Key": identity.KeyPEM(t), "Certificate Chain": identity.CertificatePEM(), "Certificate Authorities": authority.CertificatePEM(),
 		})
 	}
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		encode := base64.RawURLEncoding.EncodeToString
+		claims := fmt.Appendf(nil, `{"sub":"etl","exp":%d}`, time.Now().Add(time.Hour).Unix())
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"access_token":"%s.%s.","token_type":"Bearer","expires_in":3600}`, encode([]byte(`{"alg":"none"}`)), encode(claims))
+	}))
+	t.Cleanup(issuer.Close)
 	services := []componenttest.Option{
+		componenttest.Service("tokens", oauth.Standard, settings{
+			"Authorization Server URL": issuer.URL, "Grant Type": "client_credentials", "Client ID": "etl", "Client Secret": "secret",
+		}),
 		trusting("tls", server.Authority), trusting("stranger", trusttest.NewAuthority(t, "Other")),
 		componenttest.Service("password", kerberos.PasswordUserService, settings{"Kerberos Principal": "etl", "Kerberos Password": server.Password}),
 		componenttest.Service("wrong", kerberos.PasswordUserService, settings{"Kerberos Principal": "etl", "Kerberos Password": "guess"}),
@@ -67,6 +91,7 @@ func testLogins(t *testing.T, server *servers.KafkaServer, kdc *servers.Kerberos
 		"plain":       with(sasl, settings{"sasl.mechanism": "PLAIN"}),
 		"scram256":    with(sasl, settings{"sasl.mechanism": "SCRAM-SHA-256"}),
 		"scram512":    with(sasl, settings{"sasl.mechanism": "SCRAM-SHA-512"}),
+		"token":       with(sasl, settings{"sasl.mechanism": "OAUTHBEARER", "OAuth2 Access Token Provider Service": "tokens", "sasl_extension_pool": "p1"}),
 		"password":    with(gssapi, settings{"kerberos-user-service": "password"}),
 		"keytab":      with(gssapi, settings{"kerberos-user-service": "keytab"}),
 		"credentials": with(gssapi, settings{"kerberos-credentials-service": "credentials"}),
@@ -126,4 +151,15 @@ func testLimits(b broker) {
 	equal(b.t, []int{len(got["success"]), len(got["failure"])}, []int{3, 1})
 	expectLog(b.t, h, "MESSAGE_TOO_LARGE")
 	equal(b.t, len(b.read("small", 3)), 3)
+}
+
+func testUntilIdle(b broker, binary string) {
+	data, out := b.t.TempDir(), b.t.TempDir()
+	for _, want := range []int{2, 4} {
+		b.send("backlog", texts("a", "b")...)
+		servers.Run(b.t, exec.Command(binary, "run", "testdata/backlog.yaml", "--until-idle", "--data-dir", data,
+			"--param", "Brokers="+b.address, "--param", "Directory="+out))
+		written, err := os.ReadDir(out)
+		equal(b.t, []any{len(written), err}, []any{want, nil})
+	}
 }

@@ -29,8 +29,12 @@ const (
 
 // The processors.
 var (
-	Consume, Consume26, ConsumeRecord26 = current.consume(), oldPlain.consume(), oldRecord.consume()
-	Publish, Publish26, PublishRecord26 = current.publish(), oldPlain.publish(), oldRecord.publish()
+	Consume         = current.consume()
+	Consume26       = oldPlain.consume()
+	ConsumeRecord26 = oldRecord.consume()
+	Publish         = current.publish()
+	Publish26       = oldPlain.publish()
+	PublishRecord26 = oldRecord.publish()
 )
 
 const connectionService = "Kafka Connection Service"

@@ -13,6 +13,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/componenttest"
+	"millrace.dev/millrace/runtime/services/avro"
 	"millrace.dev/millrace/runtime/services/csv"
 	"millrace.dev/millrace/runtime/services/json"
 	"millrace.dev/millrace/runtime/services/kafka"
@@ -48,7 +49,7 @@ type broker struct {
 
 // fake starts a cluster whose topic "one" has one partition, and "four" four.
 func fake(t testing.TB, options ...kfake.Opt) (broker, *kfake.Cluster) {
-	cluster, err := kfake.NewCluster(append(options, kfake.NumBrokers(1), kfake.SeedTopics(1, "one"), kfake.SeedTopics(4, "four"))...)
+	cluster, err := kfake.NewCluster(append(options, kfake.NumBrokers(3), kfake.SeedTopics(1, "one"), kfake.SeedTopics(4, "four"))...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +63,8 @@ func (b broker) harness(d *component.Definition, properties settings, client ...
 	connection := with(settings{"bootstrap.servers": b.address, "security.protocol": "PLAINTEXT", "ack.wait.time": "1 min"}, client...)
 	options := []componenttest.Option{
 		componenttest.Service("json", json.TreeReader, nil), componenttest.Service("json out", json.Writer, nil),
-		componenttest.Service("csv", csv.Reader, nil),
+		componenttest.Service("csv", csv.Reader, nil), componenttest.Service("csv out", csv.Writer, nil),
+		componenttest.Service("avro", avro.Reader, nil), componenttest.Service("avro out", avro.Writer, nil),
 		componenttest.Service("strict", json.Writer, settings{
 			"Schema Access Strategy": "schema-text-property",
 			"Schema Text":            `{"type":"record","name":"r","fields":[{"name":"n","type":"int"}]}`,
@@ -153,6 +155,27 @@ func TestLogins(t *testing.T) {
 		{"sasl.mechanism": "PLAIN", "sasl.jaas.config": `org.apache.kafka.common.security.plain.PlainLoginModule required username='ann' password="p\"w";`},
 	} {
 		equal(t, b.harness(Publish26, with(login, given)).Run(file{Content: "x"}).Contents("success"), []string{"x"})
+	}
+}
+
+// BenchmarkMessages publishes records in each format, and consumes them again.
+func BenchmarkMessages(b *testing.B) {
+	for _, format := range []string{"json", "csv", "avro"} {
+		publish := func(b *testing.B) broker {
+			cluster, _ := fake(b)
+			h := cluster.harness(Publish, with(toOne, csvToJSON, settings{"Record Writer": format + " out"}))
+			input := file{Content: "id,name,city,total,paid\n" + strings.Repeat("1,customer 1,Lisbon,12.5,true\n", b.N)}
+			b.ReportAllocs()
+			b.ResetTimer()
+			equal(b, len(h.Run(input)["success"]), 1)
+			return cluster
+		}
+		b.Run("publish/"+format, func(b *testing.B) { publish(b) })
+		b.Run("consume/"+format, func(b *testing.B) {
+			h := publish(b).harness(Consume, with(fromStart, asRecords, settings{"Record Reader": format}))
+			b.ResetTimer()
+			equal(b, len(h.Run()["parse failure"]), 0)
+		})
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strconv"
 	"sync"
@@ -142,9 +141,9 @@ func (p *publisher) settle(s component.Session, batch []*delivery, outage error)
 		}
 	}
 	if kept != nil {
-		p.host.Log.Error("FlowFiles stay queued, to be sent again", slog.Any("error", kept))
+		p.host.Log.Error("FlowFiles stay queued, to be sent again", "error", kept)
 	}
-	if kept != nil || outage != nil {
+	if kept != nil || outage != nil || slices.ContainsFunc(batch, func(d *delivery) bool { return isRetry(d.err) }) {
 		s.Yield()
 	}
 }

@@ -2,9 +2,12 @@ package kafka
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 var (
@@ -106,11 +109,24 @@ func TestFaultsOfTheClusterKeepFlowFilesQueued(t *testing.T) {
 	expectLog(t, h, "sending to Kafka at "+b.address)
 }
 
-func BenchmarkPublishRecords(b *testing.B) {
-	cluster, _ := fake(b)
-	h := cluster.harness(Publish, with(toOne, csvToJSON))
-	input := file{Content: "id,name,city,total,paid\n" + strings.Repeat("1,customer 1,Lisbon,12.5,true\n", b.N)}
-	b.ReportAllocs()
-	b.ResetTimer()
-	equal(b, len(h.Run(input)["success"]), 1)
+func TestAnUnansweredBatchIsSentAgainInOrder(t *testing.T) {
+	t.Parallel()
+	for _, transactions := range []string{"true", "false"} {
+		b, cluster := fake(t)
+		var silent atomic.Bool
+		silent.Store(true)
+		cluster.ControlKey(int16(kmsg.Produce), func(kmsg.Request) (kmsg.Response, error, bool) {
+			cluster.KeepControl()
+			return nil, nil, silent.Load()
+		})
+		h := b.harness(Publish, with(toOne, settings{"Transactions Enabled": transactions}), settings{"delivery.timeout.ms": "500"})
+		equal(t, []int{len(h.Run(file{Content: "a"}, file{Content: "b"})), h.Pending()}, []int{0, 2})
+		silent.Store(false)
+		got := h.Run(file{Content: "c"}).Contents("success")
+		for deadline := time.Now().Add(time.Minute); h.Pending() > 0 && time.Now().Before(deadline); {
+			got = append(got, h.Run().Contents("success")...)
+		}
+		equal(t, got, []string{"a", "b", "c"})
+		equal(t, values(b.read("one", 3))[:3], got)
+	}
 }

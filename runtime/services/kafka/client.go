@@ -20,8 +20,8 @@ var ClientProperty = &component.Property{
 
 // Ignored lists the keys that change nothing here.
 var Ignored = []string{
-	// These belong to mechanisms that are refused.
-	"aws.profile.name", "oauth2-access-token-provider-service",
+	// This belongs to a mechanism that is refused.
+	"aws.profile.name",
 	// NiFi overrides these.
 	"enable.auto.commit", "auto.commit.interval.ms", "key.serializer", "value.serializer", "key.deserializer", "value.deserializer",
 	// These tune buffers, retries and metrics that only Java's client has. Here a batch
@@ -112,7 +112,9 @@ func translate(c *component.Config, cluster *Cluster) {
 				c.Warn(name, "goes unused, so Streams Messaging Manager will not show this client's latency")
 			}
 		default:
-			c.Unsupported(name, "is not a client property that Millrace has; %s", advice(name))
+			if !strings.HasPrefix(name, extensionPrefix) {
+				c.Unsupported(name, "is not a client property that Millrace has; %s", advice(name))
+			}
 		}
 	}
 }

@@ -139,7 +139,7 @@ func NewCluster(c *component.Config, readCommitted bool) Cluster {
 			kgo.Balancers(kgo.RangeBalancer(), kgo.CooperativeStickyBalancer()),
 			// A worker that crashed can read again only once its old session has run out.
 			kgo.SessionTimeout(10 * time.Second),
-			kgo.FetchMaxWait(500 * time.Millisecond), kgo.FetchMaxBytes(4 << 20), kgo.MaxConcurrentFetches(4),
+			kgo.FetchMaxWait(500 * time.Millisecond), kgo.FetchMaxBytes(4 << 20),
 		}),
 		Producer: slices.Concat(shared, []kgo.Opt{kgo.AllowAutoTopicCreation(), kgo.TransactionTimeout(time.Minute)}),
 	}

@@ -9,23 +9,29 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sasl"
 	gssapi "github.com/twmb/franz-go/pkg/sasl/kerberos"
+	bearer "github.com/twmb/franz-go/pkg/sasl/oauth"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/services/kerberos"
+	"millrace.dev/millrace/runtime/services/oauth"
+)
+
+const (
+	tokenService = "oauth2-access-token-provider-service"
+	// extensionPrefix starts the client properties that go along with an access token.
+	extensionPrefix = "sasl_extension_"
 )
 
 func loginProperties() []component.Property {
-	const otherwise = "use SCRAM, PLAIN, GSSAPI or a client certificate"
 	withPassword := component.When("sasl.mechanism", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
 	withKerberos := component.When("sasl.mechanism", "GSSAPI")
 	return []component.Property{
 		{Name: "sasl.mechanism", Aliases: []string{"SASL Mechanism"}, Required: true, Default: "GSSAPI",
 			DependsOn: component.When("security.protocol", "SASL_PLAINTEXT", "SASL_SSL"), Description: "How to log in. GSSAPI is Kerberos.",
-			Choices: append(component.OneOf("GSSAPI", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"),
-				component.Choice{Value: "OAUTHBEARER", Unsupported: otherwise},
-				component.Choice{Value: "AWS_MSK_IAM", Unsupported: otherwise})},
+			Choices: append(component.OneOf("GSSAPI", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"),
+				component.Choice{Value: "AWS_MSK_IAM", Unsupported: "use SCRAM or a client certificate"})},
 		{Name: "sasl.username", Aliases: []string{"SASL Username", "Username"}, Expressions: component.Environment, DependsOn: withPassword,
 			Description: "The name to log in as."},
 		{Name: "sasl.password", Aliases: []string{"SASL Password", "Password"}, Sensitive: true, Expressions: component.Environment, DependsOn: withPassword,
@@ -43,6 +49,8 @@ func loginProperties() []component.Property {
 			Description: "The file that holds that principal's keys."},
 		{Name: "sasl.kerberos.service.name", Aliases: []string{"Kerberos Service Name"}, Expressions: component.Environment, DependsOn: withKerberos,
 			Description: "The first part of the brokers' principals. Without it, kafka."},
+		{Name: tokenService, Aliases: []string{"OAuth2 Access Token Provider Service"}, Required: true, Service: component.Interface[oauth.Provider](),
+			DependsOn: component.When("sasl.mechanism", "OAUTHBEARER"), Description: "The service that gives access tokens."},
 		{Name: "sasl.jaas.config", Sensitive: true, Expressions: component.Environment, DependsOn: component.When("sasl.mechanism"),
 			Description: "A JAAS entry, whose username, password, tokenauth, principal, keyTab and serviceName stand in for unset properties."},
 	}
@@ -87,6 +95,8 @@ func mechanism(c *component.Config) sasl.Mechanism {
 		return salted.AsSha256Mechanism()
 	case "SCRAM-SHA-512":
 		return salted.AsSha512Mechanism()
+	case "OAUTHBEARER":
+		return withToken(c)
 	}
 	user := cmp.Or[kerberos.User](
 		component.Service[kerberos.User](c, "kerberos-user-service"),
@@ -100,5 +110,18 @@ func mechanism(c *component.Config) sasl.Mechanism {
 	return gssapi.Kerberos(func(context.Context) (gssapi.Auth, error) {
 		client, err := user.Login()
 		return gssapi.Auth{Client: client, Service: service}, err
+	})
+}
+
+func withToken(c *component.Config) sasl.Mechanism {
+	provider, extensions := component.Service[oauth.Provider](c, tokenService), map[string]string{}
+	for _, key := range c.Dynamic() {
+		if name, ok := strings.CutPrefix(key, extensionPrefix); ok {
+			extensions[name] = c.Text(key)
+		}
+	}
+	return bearer.Oauth(func(ctx context.Context) (bearer.Auth, error) {
+		token, err := provider.Token(ctx)
+		return bearer.Auth{Token: token, Extensions: extensions}, err
 	})
 }
