@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/services/proxy"
 	"millrace.dev/millrace/runtime/services/ssl"
 	"millrace.dev/millrace/runtime/stall"
 )
@@ -44,9 +45,9 @@ var CredentialsService = &component.Definition{
 		{Name: "Assume Role SSL Context Service", Aliases: []string{"assume-role-ssl-context-service"}, DependsOn: assuming,
 			Service: component.Interface[ssl.Provider](), Description: "The certificates to trust for STS."},
 		{Name: "Assume Role Proxy Configuration Service", Aliases: []string{"assume-role-proxy-configuration-service"}, DependsOn: assuming,
-			Unsupported: useProxyVariable, Description: "A service that describes a proxy."},
+			Service: component.Interface[proxy.Service](), Description: "The proxy through which to reach STS."},
 		{Name: "Assume Role Proxy Host", Aliases: []string{"assume-role-proxy-host"}, DependsOn: assuming,
-			Unsupported: useProxyVariable, Description: "A proxy through which to reach STS."},
+			Unsupported: "set Assume Role Proxy Configuration Service instead", Description: "A proxy through which to reach STS."},
 		{Name: "OAuth2 Access Token Provider", DependsOn: assuming,
 			Unsupported: "give the pod a workload identity instead", Description: "A source of web identity tokens."},
 		{Name: "Custom Signer Class Name", Aliases: []string{"custom-signer-class-name"},
@@ -62,8 +63,6 @@ var CredentialsService = &component.Definition{
 	Check:      CheckKey,
 	NewService: newService,
 }
-
-const useProxyVariable = "set HTTPS_PROXY in the pod's environment instead"
 
 // KeyProperties are those that [KeyIdentity] reads. NiFi 1 has them on processors too.
 func KeyProperties() []component.Property {
@@ -122,7 +121,7 @@ func newService(c *component.Config) (any, error) {
 		ARN: c.Text("Assume Role ARN"), SessionName: c.Text("Assume Role Session Name"), ExternalID: c.Text("Assume Role External ID"),
 		Region: c.Text("Assume Role STS Region"), Endpoint: c.Text("Assume Role STS Endpoint Override"),
 		Duration: time.Duration(c.Int("Assume Role Session Time")) * time.Second,
-		Client:   stall.Client(30*time.Second, TLS(c, "Assume Role SSL Context Service"), nil),
+		Client:   stall.Client(30*time.Second, TLS(c, "Assume Role SSL Context Service"), proxy.Named(c, "Assume Role Proxy Configuration Service")),
 	}
 	return service{identity.Credentials()}, nil
 }

@@ -26,8 +26,11 @@ func Property() component.Property {
 }
 
 // Chosen returns the proxy of a component that has [Property], or nil.
-func Chosen(c *component.Config) *url.URL {
-	if service := component.Service[Service](c, property); service != nil {
+func Chosen(c *component.Config) *url.URL { return Named(c, property) }
+
+// Named is [Chosen] for a property of another name.
+func Named(c *component.Config, name string) *url.URL {
+	if service := component.Service[Service](c, name); service != nil {
 		return service.URL()
 	}
 	return nil
