@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"millrace.dev/millrace/runtime/componenttest"
+	"millrace.dev/millrace/runtime/processors/enrich"
+	"millrace.dev/millrace/runtime/services/json"
 	"millrace.dev/millrace/runtime/services/oauth"
 	"millrace.dev/millrace/runtime/services/proxy"
 )
@@ -97,4 +99,19 @@ func TestRequestsGoThroughTheProxyService(t *testing.T) {
 			"proxy-type": "HTTP", "proxy-server-host": via.Hostname(), "proxy-server-port": via.Port(), "proxy-user-name": "u", "proxy-user-password": "p",
 		}))
 	equal(t, h.Run(componenttest.File{}).Contents("Response"), []string{origin + " Basic dTpw"})
+}
+
+func TestRestLookupSendsAToken(t *testing.T) {
+	address := serveFunc(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"access_token":%q,"shown":%q}`, r.PostFormValue("client_id"), r.Header.Get("Authorization"))
+	})
+	h := componenttest.New(t, enrich.LookupRecord,
+		table{"Record Reader": "in", "Record Writer": "out", "Lookup Service": "rest", "Result RecordPath": "/found", "id": "/id"},
+		componenttest.Service("in", json.TreeReader, nil), componenttest.Service("out", json.Writer, nil),
+		componenttest.Service("rest", RestLookupService, table{"URL": address, "Record Reader": "in", "rest-lookup-oauth2-access-token-provider": "tokens"}),
+		componenttest.Service("tokens", oauth.Standard, table{
+			"Authorization Server URL": address, "Grant Type": "client_credentials", "Client ID": "app", "Client Secret": "secret",
+		}))
+	equal(t, h.Run(componenttest.File{Content: `{"id":1}`}).Contents("success"), []string{`[{"id":1,"found":{"access_token":"","shown":"Bearer app"}}]`})
 }

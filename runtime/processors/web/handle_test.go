@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"crypto/tls"
 	"io"
 	"log/slog"
 	"net"
@@ -14,6 +15,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/componenttest"
+	"millrace.dev/millrace/runtime/trust/trusttest"
 )
 
 // A counter is a HandleHttpRequest and a HandleHttpResponse that share a context
@@ -48,7 +50,7 @@ func (l counterListener) Listen(ctx context.Context, in component.Inlet) error {
 	return l.handleRequest.Listen(l.stopping, in)
 }
 
-func (c *counter) open(limit int, expiration time.Duration, request, response table) *counter {
+func (c *counter) open(limit int, expiration time.Duration, request, response table, options ...componenttest.Option) *counter {
 	contexts := &contextMap{limit: limit, expiration: expiration, waiting: map[string]*exchange{}}
 	service, listener := *StandardHTTPContextMap, *HandleHTTPRequest
 	service.NewService = func(*component.Config) (any, error) { return contexts, nil }
@@ -64,7 +66,7 @@ func (c *counter) open(limit int, expiration time.Duration, request, response ta
 		c.responder = HandleHTTPResponse
 	}
 	shared := componenttest.Service("map", &service, nil)
-	c.in = componenttest.New(c, &listener, with(table{"Listening Port": "0", "Hostname": "127.0.0.1", "HTTP Context Map": "map"}, request), shared)
+	c.in = componenttest.New(c, &listener, with(table{"Listening Port": "0", "Hostname": "127.0.0.1", "HTTP Context Map": "map"}, request), append(options, shared)...)
 	c.out = componenttest.New(c, c.responder, with(table{"HTTP Status Code": "200", "HTTP Context Map": "map"}, response), shared)
 	return c
 }
@@ -208,4 +210,15 @@ func TestAReplayAfterTheAnswerGoesOnToSuccess(t *testing.T) {
 	answer := c.ask("POST", "/", "acknowledged", nil)
 	equal(t, c.out.Run(c.received(1)...).Contents("success"), []string{"acknowledged"})
 	equal(t, answer().status, 200)
+}
+
+func TestClientsOfHandleHTTPRequestShowACertificate(t *testing.T) {
+	ca := trusttest.NewAuthority(t, "ca")
+	c := (&counter{T: t}).open(9, time.Millisecond, table{"SSL Context Service": "tls", "Client Authentication": "Need Authentication"}, nil,
+		sslService(t, ca.Issue(t, "server"), ca))
+	address, config := strings.Replace(c.url, "http", "https", 1)+"/", &tls.Config{RootCAs: ca.Pool()}
+	equal(t, send(t, config, "GET", address, nil, nil), 0)
+	config = &tls.Config{RootCAs: ca.Pool(), Certificates: []tls.Certificate{ca.Issue(t, "app").Certificate}}
+	equal(t, send(t, config, "GET", address, nil, nil), 503)
+	has(t, c.received(1), table{"http.subject.dn": "CN=app, O=Example", "http.issuer.dn": "CN=ca", "http.request.url": address})
 }
