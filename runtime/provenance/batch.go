@@ -8,7 +8,7 @@ import (
 	"millrace.dev/millrace/runtime/component"
 )
 
-// An event is a byte of kind and flags, the FlowFile's id and size, and then:
+// An event is a byte of kind and flags, the FlowFile's id (without hasBase, its tag) and size, and then:
 //
 //	relationship  with newRelationship; otherwise it is the previous event's
 //	parents       for a birth: a count and ids, or 0 for the previous event's
@@ -16,7 +16,7 @@ import (
 //	changes       a difference from the attributes before
 //
 // A difference is a number of changes to undo, a count, and the changes. Each begins
-// with a tag that compares it with the change in the same place of the last difference.
+// with a mark that compares it with the change in the same place of the last difference.
 const (
 	kindMask        = 7
 	ended           = 1 << 3
@@ -32,14 +32,19 @@ const (
 	removedKey
 )
 
+// A tag is the start of an id, which is random. Ids would otherwise be most of the log.
+type tag [6]byte
+
+func tagOf(id uuid.UUID) tag { return tag(id[:]) }
+
 // kinds gives the stored numbers. The first four are births.
 var kinds = [kindMask + 1]Kind{Create, Fork, Join, Clone, Route, Drop, Expire, Purge}
 
 const births = 4
 
 func (k Kind) number() (n byte) {
-	if k == Route {
-		return births // by far the commonest
+	if k == Route || k == Drop {
+		n = births // the commonest
 	}
 	for kinds[n] != k {
 		n++
@@ -93,7 +98,11 @@ func (b *Batch) Add(s *Step) {
 	if s.Relationship != b.relationship {
 		flags |= newRelationship
 	}
-	data := binary.AppendUvarint(append(append(b.data, flags), s.ID[:]...), uint64(s.Size))
+	data := append(b.data, flags, s.ID[0], s.ID[1], s.ID[2], s.ID[3], s.ID[4], s.ID[5])
+	if flags&hasBase != 0 {
+		data = append(data, s.ID[len(tag{}):]...)
+	}
+	data = binary.AppendUvarint(data, uint64(s.Size))
 	if flags&newRelationship != 0 {
 		data, b.relationship = appendText(data, s.Relationship), s.Relationship
 	}

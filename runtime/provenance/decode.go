@@ -19,7 +19,9 @@ type cursor struct {
 	time            int64
 	component, name string
 
-	flags        byte
+	flags byte
+	tag   tag
+	// id is set only with hasBase.
 	id           uuid.UUID
 	size         int64
 	relationship string
@@ -44,7 +46,9 @@ func (c *cursor) next() bool {
 		return false
 	}
 	c.flags = c.byte()
-	copy(c.id[:], c.take(int64(len(c.id))))
+	if copy(c.tag[:], c.take(int64(len(c.tag)))); c.flags&hasBase != 0 {
+		copy(c.id[copy(c.id[:], c.tag[:]):], c.take(int64(len(c.id)-len(c.tag))))
+	}
 	c.size = c.number()
 	if c.flags&newRelationship != 0 {
 		c.relationship = c.string()
@@ -78,19 +82,19 @@ func (c *cursor) readParents() {
 	}
 }
 
-// difference reads one over the last, which its tags refer to.
+// difference reads one over the last, which its marks refer to.
 func (c *cursor) difference(last []component.Change) (undo int, changes []component.Change) {
 	undo, changes = int(c.number()), last[:0]
 	for i, n := 0, c.number(); int64(i) < n && !c.bad; i++ {
 		var change component.Change
-		switch tag := c.byte(); {
-		case tag == newKey:
+		switch mark := c.byte(); {
+		case mark == newKey:
 			change.Key, change.Value = c.string(), c.string()
-		case tag == removedKey:
+		case mark == removedKey:
 			change.Key, change.Removed = c.string(), true
 		case i >= len(last):
 			c.fail()
-		case tag == sameKey:
+		case mark == sameKey:
 			change.Key, change.Value = last[i].Key, c.string()
 		default:
 			change = last[i]

@@ -13,11 +13,12 @@ const maxConditions = 63
 // A filter applies a query to every event, in order.
 type filter struct {
 	Query
-	since        int64
-	ids, parents map[uuid.UUID]bool
-	conditions   []condition
+	since      int64
+	ids        map[tag]uuid.UUID
+	parents    map[uuid.UUID]bool
+	conditions []condition
 	// met has a bit for each condition that a living FlowFile meets, if it meets any.
-	met map[uuid.UUID]uint64
+	met map[tag]uint64
 }
 
 // A condition is an attribute, and the parts of its pattern between the stars.
@@ -30,38 +31,42 @@ func newFilter(q Query) (*filter, error) {
 	if len(q.Attributes) > maxConditions {
 		return nil, fmt.Errorf("a search may name %d attributes at most", maxConditions)
 	}
-	f := &filter{Query: q, since: q.Since.UnixMilli(), ids: setOf(q.IDs), parents: setOf(q.Parents), met: map[uuid.UUID]uint64{}}
+	f := &filter{Query: q, since: q.Since.UnixMilli(), ids: map[tag]uuid.UUID{}, parents: map[uuid.UUID]bool{}, met: map[tag]uint64{}}
+	for _, id := range q.IDs {
+		f.ids[tagOf(id)] = id
+	}
+	for _, id := range q.Parents {
+		f.parents[id] = true
+	}
 	for key, pattern := range q.Attributes {
 		f.conditions = append(f.conditions, condition{key, strings.Split(pattern, "*")})
 	}
 	return f, nil
 }
 
-func setOf(ids []uuid.UUID) map[uuid.UUID]bool {
-	set := make(map[uuid.UUID]bool, len(ids))
+// clues returns tags of which every record that matters holds one, or none.
+func (f *filter) clues() (tags []tag) {
+	ids := f.IDs
+	if len(ids) == 0 {
+		ids = f.Parents
+	}
 	for _, id := range ids {
-		set[id] = true
+		tags = append(tags, tagOf(id))
 	}
-	return set
-}
-
-// clues returns ids of which every record that matters holds one, or none.
-func (f *filter) clues() []uuid.UUID {
-	if len(f.IDs) > 0 {
-		return f.IDs
-	}
-	return f.Parents
+	return tags
 }
 
 func (f *filter) matches(c *cursor) bool {
-	return (len(f.ids) == 0 || f.ids[c.id]) && (len(f.conditions) == 0 || f.follow(c)) &&
+	id, wanted := f.ids[c.tag]
+	return (len(f.ids) == 0 || wanted && (c.flags&hasBase == 0 || id == c.id)) &&
+		(len(f.conditions) == 0 || f.follow(c)) &&
 		c.time >= f.since && (f.Component == "" || f.Component == c.component) &&
 		(len(f.parents) == 0 || c.hasParents() && slices.ContainsFunc(c.parents, func(id uuid.UUID) bool { return f.parents[id] }))
 }
 
 // follow reports whether the event leaves its FlowFile meeting every condition.
 func (f *filter) follow(c *cursor) bool {
-	before := f.met[c.id]
+	before := f.met[c.tag]
 	met := before
 	for i, condition := range f.conditions {
 		bit, meets := uint64(1)<<i, before&(1<<i) != 0
@@ -74,7 +79,7 @@ func (f *filter) follow(c *cursor) bool {
 				meets = !change.Removed && condition.accepts(change.Value)
 			}
 		}
-		if condition.key == "uuid" {
+		if condition.key == "uuid" && c.flags&hasBase != 0 {
 			meets = condition.accepts(c.id.String())
 		}
 		if met &^= bit; meets {
@@ -82,9 +87,9 @@ func (f *filter) follow(c *cursor) bool {
 		}
 	}
 	if met == 0 || c.flags&ended != 0 {
-		delete(f.met, c.id)
+		delete(f.met, c.tag)
 	} else if met != before {
-		f.met[c.id] = met
+		f.met[c.tag] = met
 	}
 	return met == 1<<len(f.conditions)-1
 }

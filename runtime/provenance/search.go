@@ -44,19 +44,19 @@ func (l *Log) Search(ctx context.Context, q Query) ([]Event, error) {
 		if !f.matches(c) {
 			return
 		}
-		if hits = append(hits, hit{place, c.id}); len(hits) == 2*most {
+		if hits = append(hits, hit{place, c.tag}); len(hits) == 2*most {
 			hits = append(hits[:0], hits[most:]...)
 		}
 	})
 	if err != nil || len(hits) == 0 {
 		return nil, err
 	}
-	return v.describe(ctx, hits[max(len(hits)-most, 0):], f.parents)
+	return v.describe(ctx, hits[max(len(hits)-most, 0):], f)
 }
 
 type hit struct {
 	place int64
-	id    uuid.UUID
+	tag   tag
 }
 
 // A view is the log at one moment. Its files stay readable though they are trimmed.
@@ -91,13 +91,13 @@ func (v view) close() {
 const maxClues = 16
 
 // scan visits events, oldest first, with their place in the view. Given clues, it
-// may pass over a record that holds none of those ids. A segment ends where it is damaged.
-func (v view) scan(ctx context.Context, clues []uuid.UUID, visit func(c *cursor, place int64)) error {
+// may pass over a record that holds none of those tags. A segment ends where it is damaged.
+func (v view) scan(ctx context.Context, clues []tag, visit func(c *cursor, place int64)) error {
 	var c cursor
 	var place int64
 	var record []byte
 	r, header := bufio.NewReaderSize(nil, bufferSize), make([]byte, recordHeader)
-	holds := func(id uuid.UUID) bool { return bytes.Contains(record, id[:]) }
+	holds := func(t tag) bool { return bytes.Contains(record, t[:]) }
 	for _, part := range v.parts {
 		r.Reset(io.NewSectionReader(part, 0, part.Size()))
 		for ctx.Err() == nil {
@@ -125,33 +125,39 @@ func (v view) scan(ctx context.Context, clues []uuid.UUID, visit func(c *cursor,
 }
 
 // describe returns the events of hits, which are in order, newest first.
-func (v view) describe(ctx context.Context, hits []hit, parents map[uuid.UUID]bool) (events []Event, err error) {
+func (v view) describe(ctx context.Context, hits []hit, f *filter) (events []Event, err error) {
 	type history struct {
 		attributes map[string]string
 		whole      bool
+		id         uuid.UUID
 	}
-	histories := map[uuid.UUID]*history{}
+	histories := map[tag]*history{}
 	for _, h := range hits {
-		histories[h.id] = &history{attributes: map[string]string{}}
+		histories[h.tag] = &history{id: f.ids[h.tag], attributes: map[string]string{}}
 	}
 	err = v.scan(ctx, slices.Collect(maps.Keys(histories)), func(c *cursor, place int64) {
-		h := histories[c.id]
+		h := histories[c.tag]
 		if h == nil || len(hits) == 0 {
 			return
 		}
 		before := h.attributes
 		if c.flags&hasBase != 0 {
 			before, h.attributes, h.whole = collect(c.base), collect(c.base.Patch(c.undo, c.changes)), true
+			h.id = c.id
 		} else {
 			h.attributes = patched(before, c.changes)
 		}
-		if hits[0].place == place {
-			e := c.event(parents)
-			e.Sequence, e.Attributes, e.Incomplete = place, h.attributes, !h.whole
+		if hits[0].place != place {
+			return
+		}
+		// With the events before it gone, one that holds only a tag cannot say whose it is.
+		if hits = hits[1:]; h.id != uuid.Nil {
+			e := c.event(f.parents)
+			e.ID, e.Sequence, e.Attributes, e.Incomplete = h.id, place, h.attributes, !h.whole
 			if e.Kind != Create && e.Kind != Join {
 				e.Changes = compare(before, h.attributes)
 			}
-			events, hits = append(events, e), hits[1:]
+			events = append(events, e)
 		}
 	})
 	slices.Reverse(events)
@@ -161,7 +167,7 @@ func (v view) describe(ctx context.Context, hits []hit, parents map[uuid.UUID]bo
 // Text that outlives a scan is cloned, or each piece would keep its whole record in memory.
 func (c *cursor) event(wanted map[uuid.UUID]bool) Event {
 	e := Event{
-		Time: time.UnixMilli(c.time), Kind: c.kind(), ID: c.id, Size: c.size,
+		Time: time.UnixMilli(c.time), Kind: c.kind(), Size: c.size,
 		Component: strings.Clone(c.component), Name: strings.Clone(c.name), Relationship: strings.Clone(c.relationship),
 		Ended: c.flags&ended != 0, ContentChanged: c.flags&contentChanged != 0,
 	}
