@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,10 @@ func main() {
 	logger := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	ctrl.SetLogger(logr.FromSlogHandler(logger.Handler()))
 	klog.SetSlogLogger(logger)
+	if os.Getenv("GOGC") == "" {
+		// The heap is mostly caches and the CPU mostly idle, so letting it double would only waste memory.
+		debug.SetGCPercent(50)
+	}
 	if err := run(); err != nil {
 		logger.Error("The operator stopped", "error", err)
 		os.Exit(1)
