@@ -25,7 +25,7 @@ func until(t *testing.T, h *componenttest.Harness, done func(componenttest.Outpu
 	all := componenttest.Outputs{}
 	for deadline := time.Now().Add(time.Minute); !done(all); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("got only %v\n%v\n%s", all, h.Err(), h.Log())
+			t.Fatalf("got only %q\n%v\n%s", all.Contents("Message"), h.Err(), h.Log())
 		}
 		for relationship, files := range h.Run() {
 			all[relationship] = append(all[relationship], files...)
@@ -52,6 +52,11 @@ func TestIntegrationMosquitto(t *testing.T) {
 			}
 			consumer := start(mqtt.Consume, texts{"Topic Filter": "n/#", "Client ID": "flow", "Session State": "false", "Max Queue Size": "5"})
 			publisher := start(mqtt.Publish, texts{"Topic": "n/${k}", "Message Demarcator": ","})
+			crash := func() {
+				// Mosquitto saves a message after acknowledging it, but before it serves a new client.
+				start(mqtt.Publish, texts{"Topic": "other"}).Run(componenttest.File{})
+				server.Kill()
+			}
 			var sent []string
 			send := func(h *componenttest.Harness) componenttest.Outputs {
 				for range 25 {
@@ -68,7 +73,7 @@ func TestIntegrationMosquitto(t *testing.T) {
 
 			// The consumer holds messages that it has not stored when it restarts. Then the broker crashes.
 			consumer.Restart()
-			server.Kill()
+			crash()
 			waiting := start(mqtt.Publish, texts{"Topic": "other"})
 			if waiting.Run(componenttest.File{}); waiting.Pending() != 1 {
 				t.Error("the FlowFile did not wait for the broker")
@@ -83,6 +88,7 @@ func TestIntegrationMosquitto(t *testing.T) {
 			if a := out["Message"][0].Attributes; a["mqtt.topic"] != "n/x" || a["mqtt.topic.segment.1"] != "x" || a["mqtt.qos"] != qos {
 				t.Errorf("the attributes are %v", a)
 			}
+			crash()
 			server.Restart()
 			send(start(mqtt.Publish, texts{"Topic": "n/y", "Message Demarcator": ","}))
 			until(t, consumer, func(out componenttest.Outputs) bool { return slices.Contains(out.Contents("Message"), "74") })
