@@ -35,7 +35,13 @@ type metadata struct {
 // metadataReader returns a function that gives a FlowFile's metadata. As in
 // NiFi, a value that cannot be used costs a warning and not the file.
 func metadataReader(c *component.Config) func(*component.FlowFile) metadata {
-	modified := optional(c, "Last Modified Time", func(text string) (time.Time, error) { return time.Parse(TimeLayout, text) })
+	modified := optional(c, "Last Modified Time", func(text string) (time.Time, error) {
+		t, err := time.Parse(TimeLayout, text)
+		if err != nil {
+			return t, fmt.Errorf("%q is not a time in the form yyyy-MM-dd'T'HH:mm:ssZ", text)
+		}
+		return t, nil
+	})
 	mode := optional(c, "Permissions", ParsePermissions)
 	owner := optional(c, "Owner", numberOr(func(name string) (string, error) {
 		found, err := user.Lookup(name)

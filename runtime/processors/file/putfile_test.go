@@ -118,6 +118,7 @@ func TestPutFileSetsMetadata(t *testing.T) {
 		equal(t, info.ModTime().Equal(time.Date(2020, 1, 2, 2, 4, 5, 0, time.UTC)), name == "a")
 	}
 	equal(t, strings.Contains(h.Log(), "no-such-user") && strings.Contains(h.Log(), "soon"), true)
+	equal(t, strings.Contains(h.Log(), "yyyy-MM-dd"), true)
 	equal(t, componenttest.Problems(PutFile, map[string]string{"Directory": dir, "Permissions": "rwxrwxrwz"}).HasErrors(), true)
 }
 
