@@ -210,13 +210,18 @@ func toTemporal(v Value, kind Kind, pattern *java.DatePattern) (Value, bool) {
 	}
 }
 
+// lastMilli is the end of the year 9999.
+const lastMilli = 253_402_300_799_999
+
+// inSeconds reports whether a timestamp with this whole part and a fraction counts seconds.
+func inSeconds(whole int64) bool { return max(whole, -whole) <= lastMilli/1000 }
+
 // sinceEpoch reads a number as NiFi does: a timestamp with a fraction is in
 // seconds, and all else is in milliseconds. What would then be past the year
 // 9999 is in the next smaller unit.
 func sinceEpoch(v Value, kind Kind) time.Time {
-	const lastMilli = 253_402_300_799_999
 	switch n := v.Int64(); {
-	case kind == Timestamp && !v.kind.IsInteger() && max(n, -n) <= lastMilli/1000:
+	case kind == Timestamp && !v.kind.IsInteger() && inSeconds(n):
 		nanos, _ := v.Unscaled(9)
 		return time.Unix(n, nanos.Int64()-n*int64(time.Second))
 	case !v.kind.IsInteger():

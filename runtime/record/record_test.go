@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"millrace.dev/millrace/runtime/record"
 )
@@ -54,6 +55,16 @@ func TestTimestampsSurviveWithoutAFormat(t *testing.T) {
 		v, err := record.ParseText(text, record.Of(record.Timestamp), nil)
 		if got := string((*record.Formats)(nil).Append(nil, v)); got != text {
 			t.Errorf("%s became %s, %v", text, got, err)
+		}
+	}
+}
+
+func TestTimestampsNear1970SurviveWithoutAFormat(t *testing.T) {
+	for _, year := range []int{1950, 1965, 1970, 1977, 1979} {
+		want := time.Date(year, 3, 4, 5, 6, 7, 123456000, time.UTC)
+		text := string((*record.Formats)(nil).Append(nil, record.TimestampValue(want)))
+		if got, err := record.ParseText(text, record.Of(record.Timestamp), nil); err != nil || !got.Time().Equal(want) {
+			t.Errorf("%s was written as %s and read as %s, %v", want, text, got, err)
 		}
 	}
 }

@@ -137,7 +137,8 @@ func (f *Formats) For(kind Kind) *java.DatePattern {
 
 // Append appends v as a text format writes it: a temporal value by its pattern
 // or as milliseconds, with any finer part as a fraction, and any other as
-// [Value.Text].
+// [Value.Text]. A timestamp so near 1970 that the fraction would make a reader
+// take it for seconds is written in ISO 8601, and ends in Z.
 func (f *Formats) Append(dst []byte, v Value) []byte {
 	if !v.kind.IsTemporal() {
 		return v.AppendText(dst)
@@ -148,6 +149,10 @@ func (f *Formats) Append(dst []byte, v Value) []byte {
 	}
 	if t.Nanosecond()%1e6 == 0 {
 		return strconv.AppendInt(dst, t.UnixMilli(), 10)
+	}
+	// Before 1970, UnixMilli rounds away from the whole part that would be written.
+	if milli := t.UnixMilli(); v.kind == Timestamp && (inSeconds(milli) || inSeconds(milli+1)) {
+		return t.UTC().AppendFormat(dst, time.RFC3339Nano)
 	}
 	nanos := new(big.Int).Mul(big.NewInt(t.Unix()), big.NewInt(1e9))
 	return append(dst, strings.TrimRight(DecimalValue(nanos.Add(nanos, big.NewInt(int64(t.Nanosecond()))), 6).text(), "0")...)

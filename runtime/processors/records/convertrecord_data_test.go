@@ -101,6 +101,7 @@ func TestConvertRecordKeepsData(t *testing.T) {
 		"one numeric type":      {fromJSON, toTypedJSON, `{"v":1} {"v":1.5}`, `[{"v":1.0},{"v":1.5}]`},
 		"microseconds":          {fromCSV.with("Timestamp Format", micros), toCSV.with("Timestamp Format", micros), "t\n2024-02-29 13:05:09.123456\n", "t\n2024-02-29 13:05:09.123456\n"},
 		"microseconds as epoch": {fromCSV.with("Timestamp Format", micros+"X"), toJSON, "t\n2024-02-29 13:05:09.123456Z\n", `[{"t":1709211909123.456}]`},
+		"microseconds in 1975":  {fromCSV.with("Timestamp Format", micros+"X"), toJSON, "t\n1975-02-28 13:05:09.123456Z\n", `[{"t":"1975-02-28T13:05:09.123456Z"}]`},
 		"date of digits":        {fromCSV.with("Date Format", "yyyy-MM-dd"), toJSON.with("Date Format", "yyyyMMdd"), "d\n2024-02-29\n", `[{"d":"20240229"}]`},
 		"nested in a cell":      {fromJSON, toCSV.with("CSV Format", "excel"), `{"o":{"k":[1]}}`, "o\r\n\"{\"\"k\"\":[1]}\"\r\n"},
 		"a row's only null":     {fromJSON, toCSV, `{"a":null}`, "a\n\"\"\n"},

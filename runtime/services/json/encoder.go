@@ -167,11 +167,13 @@ func (e *encoder) value(v record.Value, t *record.Type) (err error) {
 		e.out = v.AppendText(e.out)
 	case kind.IsNumber():
 		e.fraction(v)
-	case kind.IsTemporal() && e.formats.For(kind) == nil:
-		e.out = e.formats.Append(e.out, v)
 	case kind.IsTemporal():
 		var buffer [64]byte
-		e.string(string(e.formats.Append(buffer[:0], v)))
+		if text := e.formats.Append(buffer[:0], v); e.formats.For(kind) == nil && text[len(text)-1] != 'Z' {
+			e.out = append(e.out, text...)
+		} else {
+			e.string(string(text))
+		}
 	case kind == record.Bytes:
 		return e.value(v, record.ArrayOf(record.Of(record.Byte)))
 	case kind == record.Nested:
