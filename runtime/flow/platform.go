@@ -56,12 +56,14 @@ func (p Platform) hadoopPaths(pattern string) (paths []string) {
 }
 
 // hadoopValue is what #{CDPEnvironment} stands for. With no files it is the
-// saved value or Cloudera's, and the property that uses that reports the lack.
+// saved value if that names files of the user's own. Otherwise it is Cloudera's
+// core-site.xml, and the property that uses that reports the lack.
 func (p Platform) hadoopValue(saved *string) string {
 	if paths := p.hadoopPaths("*.xml"); len(paths) > 0 {
 		return strings.Join(paths, ",")
 	}
-	if saved != nil && *saved != "" {
+	own := func(item string) bool { return !strings.HasPrefix(item, clouderaHadoopDir) }
+	if saved != nil && slices.ContainsFunc(component.SplitList(*saved), own) {
 		return *saved
 	}
 	return clouderaHadoopDir + "core-site.xml"
