@@ -115,6 +115,12 @@ func (c *compiler) validate(u *unit) {
 			c.bindExpressions(u, value.Text, u.origins[key].inSource)
 		}
 	}
+	// A default such as ${schema.name} may name a variable too.
+	for _, p := range d.Properties {
+		if _, set := properties[p.Name]; !set && p.Expressions != component.NoExpressions {
+			c.bindExpressions(u, p.Default, true)
+		}
+	}
 	if u.spec.Annotation != nil {
 		c.annotate(u, *u.spec.Annotation, false)
 	} else {
