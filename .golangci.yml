@@ -15,6 +15,8 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    misspell:
+      ignore-rules: [mosquitto]
     depguard:
       rules:
         runtime:

@@ -86,7 +86,8 @@ type get struct {
 }
 
 func (p *get) Trigger(ctx context.Context, s component.Session) error {
-	for _, f := range s.Get(1) {
+	if files := s.Get(1); len(files) > 0 {
+		f := files[0]
 		if err := p.run(ctx, s, f); err != nil {
 			s.Fail(f, err)
 		} else {
