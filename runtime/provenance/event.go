@@ -84,7 +84,10 @@ type Query struct {
 }
 
 // The bounds of a query's result.
-const DefaultLimit, MaxLimit = 100, 10_000
+const (
+	DefaultLimit = 100
+	MaxLimit     = 10_000
+)
 
 // Most returns the number of events that q may find.
 func (q Query) Most() int {
