@@ -21,14 +21,18 @@ type link struct {
 	key, value string
 	older      *link
 	depth      int32
+	// size is that of the whole chain in sizeUnits, or the most that fits.
+	size uint16
 	// slack counts the changes left until overwritten links are dropped, which
 	// keeps a FlowFile that goes round a loop from growing for ever.
-	slack   uint16
+	slack   uint8
 	removed bool
 }
 
 const (
 	minSlack = 64
+	// sizeUnit keeps a link within 48 bytes.
+	sizeUnit = 16
 	// shortChain is the depth up to which scanning beats building a map.
 	shortChain = 32
 )
@@ -64,9 +68,12 @@ func (a Attributes) All() iter.Seq2[string, string] {
 	}
 }
 
-// Size returns the bytes of text that a keeps alive, shared or not.
+// Size returns roughly the bytes of text that a keeps alive, shared or not.
 func (a Attributes) Size() (size int) {
 	for l := a.newest; l != nil; l = l.older {
+		if l.size < math.MaxUint16 {
+			return size + int(l.size)*sizeUnit
+		}
 		size += len(l.key) + len(l.value)
 	}
 	return size
@@ -116,7 +123,7 @@ func (a Attributes) depth() int32 {
 	return a.newest.depth
 }
 
-func (a Attributes) slack() uint16 {
+func (a Attributes) slack() uint8 {
 	if a.newest == nil {
 		return minSlack
 	}
@@ -124,11 +131,18 @@ func (a Attributes) slack() uint16 {
 }
 
 func (a Attributes) push(c Change) Attributes {
-	return Attributes{&link{c.Key, c.Value, a.newest, a.depth() + 1, max(a.slack(), 1) - 1, c.Removed}}
+	size := (len(c.Key) + len(c.Value) + sizeUnit - 1) / sizeUnit
+	if a.newest != nil {
+		size += int(a.newest.size)
+	}
+	return Attributes{&link{
+		key: c.Key, value: c.Value, removed: c.Removed, older: a.newest,
+		depth: a.depth() + 1, size: uint16(min(size, math.MaxUint16)), slack: max(a.slack(), 1) - 1,
+	}}
 }
 
 // withRoom returns the same attributes, able to take n changes as they are.
-func (a Attributes) withRoom(n uint16) Attributes {
+func (a Attributes) withRoom(n uint8) Attributes {
 	if a.slack() >= n {
 		return a
 	}
@@ -139,7 +153,7 @@ func (a Attributes) withRoom(n uint16) Attributes {
 	slices.Reverse(live)
 	compact := Attributes{}.Patch(0, live)
 	if compact.newest != nil {
-		compact.newest.slack = uint16(min(minSlack+len(live), math.MaxUint16))
+		compact.newest.slack = uint8(min(minSlack+len(live), math.MaxUint8))
 	}
 	return compact
 }
