@@ -11,7 +11,7 @@ import (
 	"millrace.dev/millrace/runtime/component"
 )
 
-// Located, embedded in a struct, receives the line on which [DecodeFile] found it.
+// Located is embedded in a struct to receive the line on which [DecodeFile] found it.
 type Located struct{ Line int }
 
 func (l *Located) locate(line int) { l.Line = line }
