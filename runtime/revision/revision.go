@@ -33,7 +33,9 @@ const (
 	// part of a revision: it changes while the worker runs.
 	TrustDir = "/etc/millrace/trust"
 	// InboundDir holds the tls.crt and tls.key of inbound.tls, and its ClientCAFile. They change likewise.
-	InboundDir, ClientCAFile = "/etc/millrace/inbound", "client-ca.crt"
+	InboundDir = "/etc/millrace/inbound"
+	// ClientCAFile, in InboundDir, holds the authorities of its clients.
+	ClientCAFile = "client-ca.crt"
 	// DataDir is the worker's own volume.
 	DataDir = "/var/lib/millrace"
 )

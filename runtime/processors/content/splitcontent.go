@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
-	"io"
 	"strconv"
 
 	"millrace.dev/millrace/runtime/component"
@@ -83,7 +82,7 @@ func (p *splitter) cut(content component.Content, visit func(component.Content) 
 	var start, searched int64
 	for searched+length <= size {
 		window := buffer[:min(int64(len(buffer)), size-searched)]
-		if n, err := content.Reader().ReadAt(window, searched); n < len(window) || err != nil && err != io.EOF {
+		if n, err := content.Reader().ReadAt(window, searched); n < len(window) {
 			return err
 		}
 		end := searched + int64(len(window))
