@@ -81,12 +81,46 @@ func (v Value) children(yield func(string, Value) bool) {
 	if !v.IsContainer() {
 		return
 	}
-	gjson.Result{Type: gjson.JSON, Raw: v.raw}.ForEach(func(key, child gjson.Result) bool {
-		if v.at == computed {
-			return yield(key.Str, Value{child.Raw, computed})
+	// The text is valid, so the walk has only to find where each part ends.
+	for at := nextPart(v.raw, 1); at < len(v.raw)-1; {
+		var key string
+		if v.raw[0] == '{' {
+			end := at + stringLength(v.raw[at:])
+			key, at = Value{raw: v.raw[at:end]}.unquoted(), nextPart(v.raw, end)
 		}
-		return yield(key.Str, Value{child.Raw, v.at + child.Index})
-	})
+		end := at + valueLength(v.raw[at:])
+		child := Value{v.raw[at:end], v.at + at}
+		if v.at == computed {
+			child.at = computed
+		}
+		if !yield(key, child) {
+			return
+		}
+		at = nextPart(v.raw, end)
+	}
+}
+
+// nextPart passes over the punctuation and space between two parts of a container.
+func nextPart(text string, at int) int {
+	for text[at] == ',' || text[at] == ':' || text[at] <= ' ' {
+		at++
+	}
+	return at
+}
+
+// valueLength returns the length of the value that starts the rest of a container.
+func valueLength(text string) (n int) {
+	switch text[0] {
+	case '"':
+		return stringLength(text)
+	case '[', '{':
+		n, _, _ = outline(text)
+		return n
+	}
+	for c := text[0]; c > ' ' && c != ',' && c != ']' && c != '}'; c = text[n] {
+		n++
+	}
+	return n
 }
 
 // Len returns the number of children.
