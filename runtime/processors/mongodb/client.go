@@ -7,6 +7,7 @@ package mongodb
 import (
 	"context"
 	"errors"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -55,11 +56,23 @@ var ClientService = &component.Definition{
 		component.Property{Name: "Database User", Expressions: component.Environment, Description: "The user, in place of the URI's."},
 		component.Property{Name: "Password", Sensitive: true, Expressions: component.Environment, Description: "The user's password."}),
 	Ignored: ignored,
+	Check:   checkVerified,
 	NewService: func(c *component.Config) (any, error) {
 		k := newClient(c)
 		k.user, k.password = c.Text("Database User"), c.Text("Password")
 		return k, nil
 	},
+}
+
+// checkVerified refuses the options that would switch TLS verification off.
+func checkVerified(c *component.Config) {
+	_, query, _ := strings.Cut(strings.ToLower(c.Text(uri)), "?")
+	options, _ := url.ParseQuery(strings.ReplaceAll(query, ";", "&")) // the driver reports what is malformed
+	for _, name := range []string{"tlsinsecure", "sslinsecure", "tlsallowinvalidcertificates", "tlsallowinvalidhostnames"} {
+		if slices.ContainsFunc(options[name], func(value string) bool { return value != "false" }) {
+			c.Unsupported(uri, "turns TLS verification off with %s; remove that, and trust the server through an SSL Context Service", name)
+		}
+	}
 }
 
 type client struct {
@@ -140,6 +153,7 @@ func properties(own ...component.Property) []component.Property {
 }
 
 func checkConnection(c *component.Config) {
+	checkVerified(c)
 	if !c.Has("Client Service") && !c.Has(uri) {
 		c.Invalid("Client Service", "is required")
 	}
