@@ -103,7 +103,7 @@ func (p *evaluator) parse(content component.Content) (*xmlquery.Node, error) {
 	if _, err := verify(content, 0, p.allowDTD); err != nil {
 		return nil, err
 	}
-	return xmlquery.Parse(content.Reader())
+	return readTree(newDecoder(content))
 }
 
 func (p *evaluator) evaluate(pool *sync.Pool, document *xmlquery.Node) (text string, found bool, err error) {

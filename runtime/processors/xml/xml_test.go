@@ -65,3 +65,19 @@ func TestEvaluateXPath(t *testing.T) {
 		}
 	}
 }
+
+func selects(t *testing.T, document, path, want string) {
+	t.Helper()
+	out := componenttest.New(t, xml.EvaluateXPath, props{"Destination": "flowfile-attribute", "v": path}).Run(file{Content: document})
+	if len(out["matched"]) != 1 || out["matched"][0].Attributes["v"] != want {
+		t.Errorf("%s gives %q, want %q", path, out, want)
+	}
+}
+
+func TestXPathSeesTheWholeDocument(t *testing.T) {
+	selects(t, `<a><![CDATA[<b>]]></a>`, "/a/text()", "<b>")
+	selects(t, orders, "//note/text()", "a & <b>")
+	selects(t, orders, "namespace-uri(//p:total)", "urn:p")
+	selects(t, `<?xml version="1.0"?><?xml-stylesheet href="s"?><a/>`, "name(/*)", "a")
+	selects(t, `<?xml version="1.0" encoding="ISO-8859-1"?><a xmlns:p="u"><p:b>`+"\xe9</p:b></a>", "//p:b", "é")
+}
