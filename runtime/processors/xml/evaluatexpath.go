@@ -123,17 +123,25 @@ func (p *evaluator) first(nodes *xpath.NodeIterator) (text string, found bool, e
 	if !nodes.MoveNext() {
 		return "", !p.nodes, nil
 	}
-	at := nodes.Current().(*xmlquery.NodeNavigator)
+	// The library gives a union, or a reverse axis, out of document order.
+	at := *nodes.Current().(*xmlquery.NodeNavigator)
+	for nodes.MoveNext() {
+		if p.nodes {
+			return "", false, errors.New("it selects several nodes; add [1], or use SplitXml")
+		}
+		if next := nodes.Current().(*xmlquery.NodeNavigator); next.Current().LineNumber < at.Current().LineNumber {
+			at = *next
+		}
+	}
 	switch {
+	case p.nodes && at.NodeType() == xpath.RootNode:
+		text = declaration + standalone(at.Current().SelectElement("*"))
 	case at.NodeType() == xpath.RootNode:
 		text = at.Current().InnerText()
 	case p.nodes && at.NodeType() == xpath.ElementNode:
 		text = declaration + standalone(at.Current())
 	default:
 		text = at.Value()
-	}
-	if p.nodes && nodes.MoveNext() {
-		return "", false, errors.New("it selects several nodes; add [1], or use SplitXml")
 	}
 	return strings.Clone(text), true, nil
 }

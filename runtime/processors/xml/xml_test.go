@@ -81,3 +81,14 @@ func TestXPathSeesTheWholeDocument(t *testing.T) {
 	selects(t, `<?xml version="1.0"?><?xml-stylesheet href="s"?><a/>`, "name(/*)", "a")
 	selects(t, `<?xml version="1.0" encoding="ISO-8859-1"?><a xmlns:p="u"><p:b>`+"\xe9</p:b></a>", "//p:b", "é")
 }
+
+func TestXPathTakesTheFirstNodeInTheDocument(t *testing.T) {
+	const document = `<r><a>1</a><b>2</b><c/></r>`
+	selects(t, document, "//b | //a", "1")
+	selects(t, document, "//c/preceding-sibling::*", "1")
+	selects(t, document, "//c/preceding-sibling::*[1]", "2")
+	out := componenttest.New(t, xml.EvaluateXPath, props{"v": "/"}).Run(file{Content: document})
+	if !slices.Equal(out.Contents("matched"), []string{declaration + document}) {
+		t.Errorf("/ gives %q", out)
+	}
+}
