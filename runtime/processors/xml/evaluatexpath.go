@@ -40,7 +40,12 @@ var EvaluateXPath = &component.Definition{
 			c.Invalid("Destination", "is %s, which takes exactly one expression, and there are %d", toContent, n)
 		}
 		for _, name := range c.Dynamic() {
-			if _, err := xpath.Compile(c.Text(name)); err != nil && c.Known(name) {
+			// The library stops quietly at what it cannot read, unless it is waiting for a parenthesis.
+			_, err := xpath.Compile(c.Text(name))
+			if _, rest := xpath.Compile("(" + c.Text(name) + ")"); err == nil && rest != nil {
+				err = errors.New("there is more after the end of the expression")
+			}
+			if err != nil && c.Known(name) {
 				c.Unsupported(name, "is not XPath 1.0, which is what Millrace reads: %v", err)
 			}
 		}
@@ -108,7 +113,14 @@ func (p *evaluator) parse(content component.Content) (*xmlquery.Node, error) {
 
 func (p *evaluator) evaluate(pool *sync.Pool, document *xmlquery.Node) (text string, found bool, err error) {
 	path := pool.Get().(*xpath.Expr)
-	defer pool.Put(path)
+	defer func() {
+		// The library panics on an argument of the wrong type.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+			return
+		}
+		pool.Put(path)
+	}()
 	switch value := path.Evaluate(xmlquery.CreateXPathNavigator(document)).(type) {
 	case *xpath.NodeIterator:
 		return p.first(value)

@@ -92,3 +92,15 @@ func TestXPathTakesTheFirstNodeInTheDocument(t *testing.T) {
 		t.Errorf("/ gives %q", out)
 	}
 }
+
+func TestXPathThatCannotBeEvaluated(t *testing.T) {
+	out := componenttest.New(t, xml.EvaluateXPath, props{"v": "contains(/a, 1)"}).Run(file{Content: "<a>1</a>"})
+	if len(out["failure"]) != 1 {
+		t.Errorf("got %q", out)
+	}
+	for _, path := range []string{"/a eq 'x'", "//a except //b", "/a]"} {
+		if len(componenttest.Problems(xml.EvaluateXPath, props{"v": path})) == 0 {
+			t.Errorf("%s is accepted", path)
+		}
+	}
+}
