@@ -7,6 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
@@ -20,8 +24,12 @@ const (
 )
 
 func newDecoder(content component.Content) *xml.Decoder {
-	d := xml.NewDecoder(content.Reader())
+	d := xml.NewDecoder(transform.NewReader(content.Reader(), unicode.BOMOverride(transform.Nop)))
 	d.CharsetReader = func(name string, r io.Reader) (io.Reader, error) {
+		// A declaration that could be read is no longer in UTF-16, whatever it says.
+		if strings.HasPrefix(strings.ToLower(name), "utf") {
+			return r, nil
+		}
 		charset, err := java.Charset(name)
 		if err != nil {
 			return nil, err

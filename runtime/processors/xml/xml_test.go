@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"millrace.dev/millrace/runtime/componenttest"
 	"millrace.dev/millrace/runtime/processors/xml"
 )
@@ -101,6 +103,17 @@ func TestXPathThatCannotBeEvaluated(t *testing.T) {
 	for _, path := range []string{"/a eq 'x'", "//a except //b", "/a]"} {
 		if len(componenttest.Problems(xml.EvaluateXPath, props{"v": path})) == 0 {
 			t.Errorf("%s is accepted", path)
+		}
+	}
+}
+
+func TestUTF16(t *testing.T) {
+	const document = `<?xml version="1.0" encoding="UTF-16"?><a><b>é</b></a>`
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(document)
+	for _, content := range []string{wide, document} {
+		selects(t, content, "/a/b", "é")
+		if out := componenttest.New(t, xml.SplitXML, nil).Run(file{Content: content}); !slices.Equal(out.Contents("split"), []string{declaration + "<b>é</b>"}) {
+			t.Errorf("got %q", out)
 		}
 	}
 }
