@@ -161,3 +161,16 @@ func TestExpansionIsLimited(t *testing.T) {
 		t.Errorf("the log is %s", h.Log())
 	}
 }
+
+func TestDecodingIsRightOrFails(t *testing.T) {
+	for encoding, bad := range map[string]string{"base64": "YQ==\nYg==\n", "base32": "MFRGGZDFMZT"} {
+		long := strings.Repeat("0123456789", 5000) + "!"
+		text := componenttest.New(t, content.EncodeContent, props{"Encoding": encoding, "Line Output Mode": "MULTIPLE_LINES"}).
+			Run(file{Content: long}).Contents("success")[0]
+		out := componenttest.New(t, content.EncodeContent, props{"Encoding": encoding, "Mode": "Decode"}).
+			Run(file{Content: text}, file{Content: "\ufeff" + strings.TrimRight(text, "=\n")}, file{Content: bad})
+		if !slices.Equal(out.Contents("success"), []string{long, long}) || !slices.Equal(out.Contents("failure"), []string{bad}) {
+			t.Errorf("%s gives %.40q, and fails %.40q", encoding, out.Contents("success"), out.Contents("failure"))
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"unicode"
@@ -76,8 +77,10 @@ func (p *encoder) Transform(_ context.Context, s component.Session, f *component
 		if !p.decode {
 			return p.encode(w, f)
 		}
-		_, err := io.Copy(w, p.decoder(f.Content.Reader()))
-		return err
+		if _, err := io.Copy(w, p.decoder(f.Content.Reader())); err != nil {
+			return fmt.Errorf("reading the content as %s: %w", p.encoding, err)
+		}
+		return nil
 	})
 	s.Transfer(f, "success")
 	return err
@@ -104,13 +107,13 @@ func (p *encoder) encode(w io.Writer, f *component.FlowFile) (err error) {
 }
 
 func (p *encoder) decoder(r io.Reader) io.Reader {
-	ignored := func(c rune) bool { return unicode.IsSpace(c) || c == '=' && p.encoding != "hex" }
+	ignored := func(c rune) bool { return unicode.IsSpace(c) || c == '\uFEFF' }
 	r = transform.NewReader(r, runes.Remove(runes.Predicate(ignored)))
 	switch p.encoding {
 	case "hex":
 		return hex.NewDecoder(r)
 	case "base32":
-		return base32.NewDecoder(base32.StdEncoding.WithPadding(base32.NoPadding), transform.NewReader(r, runes.Map(unicode.ToUpper)))
+		return base32.NewDecoder(base32.StdEncoding, &padded{text: transform.NewReader(r, runes.Map(unicode.ToUpper)), group: 8})
 	}
 	standard := func(c rune) rune {
 		if i := strings.IndexRune("-_", c); i >= 0 {
@@ -118,7 +121,22 @@ func (p *encoder) decoder(r io.Reader) io.Reader {
 		}
 		return c
 	}
-	return base64.NewDecoder(base64.RawStdEncoding, transform.NewReader(r, runes.Map(standard)))
+	return base64.NewDecoder(base64.StdEncoding, &padded{text: transform.NewReader(r, runes.Map(standard)), group: 4})
+}
+
+// padded fills up the last group of a text. Without padding, the decoders cannot
+// tell where a value ends, and Base32's takes the end of each read for it.
+type padded struct {
+	text        io.Reader
+	group, read int
+}
+
+func (r *padded) Read(p []byte) (int, error) {
+	n, err := r.text.Read(p)
+	if r.read += n; errors.Is(err, io.EOF) && r.read%r.group != 0 {
+		r.text, err = strings.NewReader(strings.Repeat("=", r.group-r.read%r.group)), nil
+	}
+	return n, err
 }
 
 type upperCase struct{ io.Writer }
