@@ -33,9 +33,15 @@ func folderOf(name string) string {
 }
 
 func (p *unpacker) walkTar(content component.Content, visit func(map[string]string, io.Reader) error) error {
-	for archive := tar.NewReader(content.Reader()); ; {
+	const block = 512
+	source := content.Reader()
+	for archive := tar.NewReader(source); ; {
 		h, err := archive.Next()
 		if errors.Is(err, io.EOF) {
+			// The library takes an end within a file's padding for the archive's.
+			if at, _ := source.Seek(0, io.SeekCurrent); at%block != 0 {
+				return io.ErrUnexpectedEOF
+			}
 			return nil
 		}
 		if err != nil {
