@@ -68,7 +68,7 @@ func split(text, delimiter string) (arguments []string) {
 
 // fill returns the arguments of program. Where one is a shell's script, its
 // values go by the environment, since a shell never runs what a variable holds.
-func (l *commandLine) fill(program string) (arguments, environment []string) {
+func (l *commandLine) fill(program string) (arguments, environment []string, err error) {
 	script, used := scriptIndex(program, l.arguments), 0
 	for i, argument := range l.arguments {
 		var filled strings.Builder
@@ -77,7 +77,11 @@ func (l *commandLine) fill(program string) (arguments, environment []string) {
 			if j > 0 && i == script {
 				name := "MILLRACE_VALUE_" + strconv.Itoa(used+1)
 				environment = append(environment, name+"="+l.values[used])
-				filled.WriteString(quote.variable(name))
+				variable, err := quote.variable(name, l.values[used])
+				if err != nil {
+					return nil, nil, err
+				}
+				filled.WriteString(variable)
 				used++
 			} else if j > 0 {
 				filled.WriteString(l.values[used])
@@ -88,7 +92,7 @@ func (l *commandLine) fill(program string) (arguments, environment []string) {
 		}
 		arguments = append(arguments, filled.String())
 	}
-	return arguments, environment
+	return arguments, environment, nil
 }
 
 // scriptIndex returns which argument a shell would run as a script, or -1.
@@ -110,30 +114,51 @@ func scriptIndex(program string, arguments []string) int {
 	return -1
 }
 
-// quoting is the quote that is open at a place in a script, or 0.
-type quoting byte
+// quoting is what is open at a place in a script, innermost last: quotes,
+// backquotes and parentheses. Quoting starts afresh inside a substitution.
+type quoting []string
+
+func (q quoting) innermost() string {
+	if len(q) == 0 {
+		return ""
+	}
+	return q[len(q)-1]
+}
 
 func (q quoting) after(text string) quoting {
 	for i := 0; i < len(text); i++ {
-		switch c := quoting(text[i]); {
-		case c == '\\' && q != '\'':
+		switch c, in := text[i:i+1], q.innermost(); {
+		case c == in && c != "(", c == ")" && in == "(":
+			q = q[:len(q)-1]
+		case in == "'":
+		case c == `\`:
 			i++
-		case c == q:
-			q = 0
-		case q == 0 && (c == '\'' || c == '"'):
-			q = c
+		case strings.HasPrefix(text[i:], "$(("):
+			q, i = append(q, "(("), i+2
+		case strings.HasPrefix(text[i:], "))") && in == "((":
+			q, i = q[:len(q)-1], i+1
+		case strings.HasPrefix(text[i:], "$("):
+			q, i = append(q, "("), i+1
+		case c == "`", in != `"` && strings.Contains(`'"(`, c):
+			q = append(q, c)
 		}
 	}
 	return q
 }
 
-// variable refers to a variable as one word.
-func (q quoting) variable(name string) string {
-	switch q {
-	case '"':
-		return fmt.Sprintf("${%s}", name)
-	case '\'':
-		return fmt.Sprintf(`'"${%s}"'`, name)
+// variable refers, as one word, to the variable that holds value.
+func (q quoting) variable(name, value string) (string, error) {
+	switch in := q.innermost(); {
+	case slices.Contains(q, "(("):
+		// A shell evaluates what a variable holds here, and may run commands for it.
+		if _, err := strconv.ParseInt(value, 10, 64); err != nil {
+			return "", errors.New("a value in the script's $(( )) is not a whole number")
+		}
+		fallthrough
+	case in == `"`:
+		return fmt.Sprintf("${%s}", name), nil
+	case in == "'":
+		return fmt.Sprintf(`'"${%s}"'`, name), nil
 	}
-	return fmt.Sprintf(`"${%s}"`, name)
+	return fmt.Sprintf(`"${%s}"`, name), nil
 }

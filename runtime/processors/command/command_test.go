@@ -80,3 +80,21 @@ func TestExecuteProcess(t *testing.T) {
 		t.Errorf("got %q", batches)
 	}
 }
+
+func TestAnAttributeStaysOneWordInASubstitution(t *testing.T) {
+	for script, want := range map[string][]string{
+		`printf %s "$(printf %s ${v})"`:       {"a  /*"},
+		`printf %s "$(printf %s '${v}')${v}"`: {"a  /*a  /*"},
+		"printf %s \"`printf %s ${v}`\"":      {"a  /*"},
+		`printf %s $(((${n}+1)*2))${v}`:       {"6a  /*"},
+		`printf %s $((${v}))`:                 nil,
+	} {
+		out := componenttest.New(t, command.ExecuteStreamCommand, props{
+			"Command Path": "sh", "Command Arguments Strategy": "Dynamic Property Arguments",
+			"command.argument.1": "-c", "command.argument.2": script,
+		}).Run(file{Attributes: props{"v": "a  /*", "n": "2"}})
+		if !slices.Equal(out.Contents("output stream"), want) || len(out["nonzero status"]) != 0 {
+			t.Errorf("%s gives %q", script, out)
+		}
+	}
+}

@@ -134,7 +134,9 @@ func (p *streamCommand) prepare(f *component.FlowFile) (in invocation, err error
 	if err != nil {
 		return in, err
 	}
-	in.arguments, in.environment = line.fill(in.program)
+	if in.arguments, in.environment, err = line.fill(in.program); err != nil {
+		return in, err
+	}
 	for name, t := range p.variables {
 		value, err := t.Eval(f)
 		if err != nil {
