@@ -27,3 +27,10 @@ func TestConvertCharacterSetNeverDropsACharacter(t *testing.T) {
 		t.Errorf("got %q, with %d pending", got, h.Pending())
 	}
 }
+
+func TestRouteTextLooksPastAByteOrderMark(t *testing.T) {
+	h := componenttest.New(t, text.RouteText, map[string]string{"Matching Strategy": "Starts With", "x": "ERROR"})
+	if got := h.Run(componenttest.File{Content: "\ufeffERROR a\nok\n"}).Contents("x"); !slices.Equal(got, []string{"\ufeffERROR a\n"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -136,8 +136,11 @@ func (r *lineRouter) Transform(_ context.Context, s component.Session, f *compon
 
 func (s *lineSort) add(whole string, ending, number int) error {
 	l := testedLine{text: whole[:len(whole)-ending], whole: whole, number: number}
+	if number == 1 {
+		l.text = strings.TrimPrefix(l.text, "\ufeff")
+	}
 	if s.trim {
-		l.text = java.Trim(whole)
+		l.text = java.Trim(l.text)
 	}
 	met := 0
 	for i, test := range s.tests {
