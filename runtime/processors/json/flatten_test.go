@@ -27,7 +27,7 @@ func TestUnflattenUndoesFlatten(t *testing.T) {
 
 func TestFlattenLosesNoValue(t *testing.T) {
 	flatten := componenttest.New(t, json.FlattenJSON, props{"Ignore Reserved Characters": "true"})
-	for _, in := range []string{`{"a.b":1,"a":{"b":2}}`, "{\"a\":1}\n{\"a\":2}"} {
+	for _, in := range []string{`{"a.b":1,"a":{"b":2}}`, "{\"a\":1}\n{\"a\":2}", "{\"a\":\"caf\xe9\"}"} {
 		expect(t, flatten.Run(file{Content: in}), "failure", in)
 	}
 	unflatten := componenttest.New(t, json.FlattenJSON, props{"Return Type": "unflatten"})

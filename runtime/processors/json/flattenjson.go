@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
@@ -103,6 +104,9 @@ func (p *flattenJSON) Transform(_ context.Context, s component.Session, f *compo
 
 func (p *flattenJSON) read(content component.Content) (root jsonpath.Value, err error) {
 	data, err := content.Bytes()
+	if err == nil && p.charset == unicode.UTF8 && !utf8.Valid(data) {
+		err = errors.New("the content is not UTF-8; give its encoding in Character Set")
+	}
 	if err == nil {
 		data, err = p.charset.NewDecoder().Bytes(data)
 	}
