@@ -20,5 +20,7 @@ func syncDir(path string) error {
 func (d *dir) Space() (free, total int64, err error) {
 	var stat unix.Statfs_t
 	err = unix.Statfs(d.path, &stat)
-	return int64(stat.Bavail * uint64(stat.Bsize)), int64(stat.Blocks * uint64(stat.Bsize)), err
+	// Blocks that are reserved for others count as neither used nor free, as in df.
+	usable := stat.Blocks - stat.Bfree + stat.Bavail
+	return int64(stat.Bavail * uint64(stat.Bsize)), int64(usable * uint64(stat.Bsize)), err
 }
