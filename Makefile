@@ -27,7 +27,7 @@ test: ## Run every test that needs no kubelet and no other server
 	CGO_ENABLED=1 go test -race ./runtime/engine/... ./runtime/store/...
 
 integration: build ## Test against real databases, brokers and other servers, on loopback
-	go test -tags integration -run '^TestIntegration' -timeout 15m \
+	go test -tags integration -count 1 -run '^TestIntegration' -timeout 15m \
 		$$(git grep --untracked -l '^//go:build integration' -- '*_test.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|')
 
 e2e: ## Test on a throwaway cluster; E2E_ARGS='-run NAME' picks tests
