@@ -14,6 +14,10 @@ import (
 
 const byMediaType = "use mime.type attribute"
 
+// The sizes in bytes of an empty stream: in xz, and in deflate, which has the smallest
+// among the formats that end after one stream.
+const smallestXZ, smallestStream = 32, 8
+
 var errNoMediaType = errors.New("the FlowFile has no mime.type attribute; set one, or name the format")
 
 // CompressContent compresses or decompresses content.
@@ -93,14 +97,25 @@ func (p *compressor) shrink(s component.Session, f *component.FlowFile, c *codec
 
 func (p *compressor) expand(s component.Session, f *component.FlowFile, c *codec) (err error) {
 	f.Content, err = component.Write(s, func(w io.Writer) error {
-		plain, err := c.reader(bufio.NewReader(f.Content.Reader()))
+		// The xz reader takes an early end for the end of an empty stream.
+		if c.name == "xz-lzma2" && f.Content.Size() < smallestXZ {
+			return io.ErrUnexpectedEOF
+		}
+		packed := bufio.NewReader(f.Content.Reader())
+		plain, err := c.reader(packed)
 		if err != nil {
 			return err
 		}
 		if closer, ok := plain.(io.Closer); ok {
 			defer closer.Close()
 		}
-		return allowanceFor(f.Content).copy(w, plain)
+		if err := allowanceFor(f.Content).copy(w, plain); err != nil {
+			return err
+		}
+		if _, err := packed.Peek(smallestStream); err == nil {
+			return errors.New("more follows the end of the stream, and would be lost")
+		}
+		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("reading the content as %s: %w", c.name, err)

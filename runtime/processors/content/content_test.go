@@ -190,3 +190,17 @@ func TestATarThatIsCutShortFails(t *testing.T) {
 		t.Errorf("got %q", out.Contents("success"))
 	}
 }
+
+func TestDecompressingDropsNothingSilently(t *testing.T) {
+	for format, damage := range map[string]func(packed string) string{
+		"deflate":  func(packed string) string { return packed + packed },
+		"lzma":     func(packed string) string { return packed + packed },
+		"xz-lzma2": func(packed string) string { return packed[:16] },
+	} {
+		packed := convert(t, content.CompressContent, props{"Compression Format": format}, file{Content: "text"})
+		packed.Content = damage(packed.Content)
+		if out := componenttest.New(t, content.CompressContent, props{"Mode": "decompress"}).Run(packed); len(out["failure"]) != 1 {
+			t.Errorf("%s gives %q", format, out)
+		}
+	}
+}
