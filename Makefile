@@ -3,6 +3,8 @@
 SHELL := bash
 .DEFAULT_GOAL := build
 export CGO_ENABLED := 0
+# A shared cache replays findings under another checkout's paths, where their nolint comments may be gone.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 VERSION ?= $(shell awk '$$1 == "appVersion:" { print $$2 }' charts/millrace/Chart.yaml)
 REGISTRY ?= localhost
