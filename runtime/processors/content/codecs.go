@@ -1,6 +1,7 @@
 package content
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"net/http"
@@ -46,7 +47,7 @@ var codecs = []codec{
 	{
 		"xz-lzma2", ".xz", []string{"application/x-xz"},
 		func(w io.Writer, _ int) (io.WriteCloser, error) { return xz.NewWriter(w) },
-		func(r io.Reader) (io.Reader, error) { return xz.NewReader(r) },
+		readXZ,
 	},
 	{
 		"lzma", ".lzma", []string{"application/x-lzma"},
@@ -87,6 +88,16 @@ var codecs = []codec{
 
 // maxWindow bounds the memory that a file's header can ask a decoder for.
 const maxWindow = 128 << 20
+
+// readXZ refuses input too short for an empty stream, which the library would take for one.
+func readXZ(r io.Reader) (io.Reader, error) {
+	const emptyStream = 32
+	packed := bufio.NewReader(r)
+	if _, err := packed.Peek(emptyStream); err != nil {
+		return nil, io.ErrUnexpectedEOF
+	}
+	return xz.NewReader(packed)
+}
 
 // An xerialWriter writes snappy-java's stream: a header, then blocks.
 type xerialWriter struct {

@@ -14,9 +14,9 @@ import (
 
 const byMediaType = "use mime.type attribute"
 
-// The sizes in bytes of an empty stream: in xz, and in deflate, which has the smallest
+// smallestStream is the size in bytes of an empty deflate stream, the smallest
 // among the formats that end after one stream.
-const smallestXZ, smallestStream = 32, 8
+const smallestStream = 8
 
 var errNoMediaType = errors.New("the FlowFile has no mime.type attribute; set one, or name the format")
 
@@ -97,10 +97,6 @@ func (p *compressor) shrink(s component.Session, f *component.FlowFile, c *codec
 
 func (p *compressor) expand(s component.Session, f *component.FlowFile, c *codec) (err error) {
 	f.Content, err = component.Write(s, func(w io.Writer) error {
-		// The xz reader takes an early end for the end of an empty stream.
-		if c.name == "xz-lzma2" && f.Content.Size() < smallestXZ {
-			return io.ErrUnexpectedEOF
-		}
 		packed := bufio.NewReader(f.Content.Reader())
 		plain, err := c.reader(packed)
 		if err != nil {
