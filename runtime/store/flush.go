@@ -24,6 +24,8 @@ type flush struct {
 	state   map[[2]string]StateChange
 	// garbage may be deleted once the flush is on disk.
 	garbage []*blob
+	// live is the weight of the ledger as the flush records it.
+	live int64
 
 	done chan struct{}
 	err  error
@@ -91,13 +93,12 @@ func (s *Store) flushLast() error {
 
 // flush writes what is pending: as a record, or as the checkpoint of a new journal.
 func (s *Store) flush(checkpoint bool) error {
-	live := s.live.Load()
 	f := s.beginFlush(checkpoint)
 	if err := s.write(f, checkpoint); err != nil {
 		f.err = fmt.Errorf("write to the data directory: %w; nothing unsynced was acknowledged, and a restart recovers the rest", err)
 	}
 	s.space.outdate()
-	s.written.Store(live)
+	s.written.Store(f.live)
 	close(f.done)
 	if f.err == nil {
 		for _, b := range f.garbage {
@@ -112,7 +113,7 @@ func (s *Store) beginFlush(checkpoint bool) *flush {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := s.pending
-	s.pending, s.flushing = newFlush(), f
+	s.pending, s.flushing, f.live = newFlush(), f, s.live.Load()
 	select {
 	case <-s.urgent: // it was for this flush
 	default:

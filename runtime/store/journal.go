@@ -71,7 +71,7 @@ func (s *Store) checkpoint(f *flush) error {
 	if err != nil {
 		return err
 	}
-	j := &journal{file: file, checkpointWeight: s.live.Load()}
+	j := &journal{file: file, checkpointWeight: f.live}
 	_, _ = rand.Read(j.marker[:]) // it cannot fail
 	header := binary.LittleEndian.AppendUint32([]byte(magic), Version)
 	if _, err = file.Write(seal(append(header, j.marker[:]...))); err == nil {
