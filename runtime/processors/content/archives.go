@@ -32,16 +32,27 @@ func folderOf(name string) string {
 	return folder
 }
 
-func (p *unpacker) walkTar(content component.Content, visit func(map[string]string, io.Reader) error) error {
+// A tarEnd follows an archive, because the library takes the end of its input
+// for the end of the archive. That is marked by two blocks of zeros, or by one
+// from some writers, so a tarEnd gives one more and fails a reader that goes on.
+type tarEnd struct{ given int }
+
+func (e *tarEnd) Read(p []byte) (int, error) {
 	const block = 512
+	if e.given == block {
+		return 0, errors.New("it has no end mark, so it is cut short or is not a TAR archive")
+	}
+	n := min(len(p), block-e.given)
+	clear(p[:n])
+	e.given += n
+	return n, nil
+}
+
+func (p *unpacker) walkTar(content component.Content, visit func(map[string]string, io.Reader) error) error {
 	source := content.Reader()
-	for archive := tar.NewReader(source); ; {
+	for archive := tar.NewReader(io.MultiReader(source, &tarEnd{})); ; {
 		h, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			// The library takes an end within a file's padding for the archive's.
-			if at, _ := source.Seek(0, io.SeekCurrent); at%block != 0 {
-				return io.ErrUnexpectedEOF
-			}
 			return nil
 		}
 		if err != nil {

@@ -1,7 +1,6 @@
 package content_test
 
 import (
-	"archive/tar"
 	"archive/zip"
 	"bytes"
 	"io"
@@ -173,21 +172,6 @@ func TestDecodingIsRightOrFails(t *testing.T) {
 		if !slices.Equal(out.Contents("success"), []string{long, long}) || !slices.Equal(out.Contents("failure"), []string{bad}) {
 			t.Errorf("%s gives %.40q, and fails %.40q", encoding, out.Contents("success"), out.Contents("failure"))
 		}
-	}
-}
-
-func TestATarThatIsCutShortFails(t *testing.T) {
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	for _, name := range []string{"a", "b"} {
-		_ = w.WriteHeader(&tar.Header{Name: name, Size: 1})
-		_, _ = io.WriteString(w, name)
-	}
-	_ = w.Close()
-	out := componenttest.New(t, content.UnpackContent, props{"Packaging Format": "tar"}).
-		Run(file{Content: archive.String()[:700]}, file{Content: archive.String() + "\n"})
-	if len(out["failure"]) != 1 || !slices.Equal(out.Contents("success"), []string{"a", "b"}) {
-		t.Errorf("got %q", out.Contents("success"))
 	}
 }
 

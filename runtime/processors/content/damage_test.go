@@ -1,0 +1,47 @@
+package content_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"millrace.dev/millrace/runtime/componenttest"
+	"millrace.dev/millrace/runtime/processors/content"
+)
+
+// tarOf makes an archive of entries written as "name=content" or, for a hard link, "name>target".
+func tarOf(entries ...string) string {
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	for _, entry := range entries {
+		if name, target, link := strings.Cut(entry, ">"); link {
+			_ = w.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeLink, Linkname: target})
+			continue
+		}
+		name, text, _ := strings.Cut(entry, "=")
+		_ = w.WriteHeader(&tar.Header{Name: name, Size: int64(len(text))})
+		_, _ = io.WriteString(w, text)
+	}
+	_ = w.Close()
+	return archive.String()
+}
+
+func TestATarNeedsItsEndMark(t *testing.T) {
+	zeros := strings.Repeat("\x00", 1024)
+	whole := tarOf("a=a", "b="+zeros)
+	h := componenttest.New(t, content.UnpackContent, props{"Packaging Format": "tar"})
+	for size := 0; size <= len(whole)-1024; size += 128 {
+		if out := h.Run(file{Content: whole[:size]}); len(out) != 1 || len(out["failure"]) != 1 {
+			t.Errorf("the first %d bytes give %.20q", size, out.Contents("success"))
+		}
+	}
+	// Some writers end with one block of zeros instead of two.
+	for _, archive := range []string{whole, whole + "\n", whole[:len(whole)-512]} {
+		if got := h.Run(file{Content: archive}).Contents("success"); !slices.Equal(got, []string{"a", zeros}) {
+			t.Errorf("%d bytes give %.20q", len(archive), got)
+		}
+	}
+}
