@@ -49,7 +49,7 @@ func (e *tarEnd) Read(p []byte) (int, error) {
 }
 
 func (p *unpacker) walkTar(content component.Content, visit func(map[string]string, io.Reader) error) error {
-	source := content.Reader()
+	source, targets := content.Reader(), linkTargets(content)
 	for archive := tar.NewReader(io.MultiReader(source, &tarEnd{})); ; {
 		h, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -58,22 +58,66 @@ func (p *unpacker) walkTar(content component.Content, visit func(map[string]stri
 		if err != nil {
 			return err
 		}
-		wanted, err := p.filter.Contains(h.Name)
-		if wanted && h.Typeflag != tar.TypeDir && h.Typeflag != tar.TypeXGlobalHeader {
-			attributes := fileAttributes(h.Name, cmp.Or(folderOf(h.Name), "/"), h.FileInfo())
-			attributes["file.owner"], attributes["file.group"] = h.Uname, h.Gname
-			attributes["file.creationTime"] = attributes["file.lastModifiedTime"]
-			for key, t := range map[string]time.Time{"file.lastMetadataChange": h.ChangeTime, "file.lastAccessTime": h.AccessTime} {
-				if !t.IsZero() {
-					attributes[key] = t.Local().Format(archiveTime)
-				}
+		var body io.Reader = archive
+		var data *extent
+		if h.Typeflag == tar.TypeLink {
+			if data = targets[path.Clean(h.Linkname)]; data != nil {
+				body, h.Size = io.NewSectionReader(source, data.offset, data.size), data.size
 			}
-			err = visit(attributes, archive)
+		} else if !isSparse(h) {
+			offset, _ := source.Seek(0, io.SeekCurrent)
+			data = &extent{offset, h.Size}
 		}
-		if err != nil {
+		if _, linked := targets[path.Clean(h.Name)]; linked {
+			targets[path.Clean(h.Name)] = data
+		}
+		switch wanted, err := p.filter.Contains(h.Name); {
+		case err != nil:
+			return err
+		case !wanted || h.Typeflag == tar.TypeDir || h.Typeflag == tar.TypeXGlobalHeader:
+			continue
+		case h.Typeflag == tar.TypeLink && data == nil:
+			return fmt.Errorf("%.200q is a hard link to %.200q, which is sparse or does not come before it; make the archive with --hard-dereference", h.Name, h.Linkname)
+		}
+		if err := visit(tarAttributes(h), body); err != nil {
 			return err
 		}
 	}
+}
+
+// An extent is where a file's content lies in a TAR archive.
+type extent struct{ offset, size int64 }
+
+// linkTargets returns a key for each name that a hard link refers to, so that
+// only those files' places need be remembered. It leaves damage to the walk.
+func linkTargets(content component.Content) map[string]*extent {
+	targets := map[string]*extent{}
+	for archive := tar.NewReader(content.Reader()); len(targets) <= maxEntries; {
+		h, err := archive.Next()
+		if err != nil {
+			break
+		}
+		if h.Typeflag == tar.TypeLink {
+			targets[path.Clean(h.Linkname)] = nil
+		}
+	}
+	return targets
+}
+
+func isSparse(h *tar.Header) bool {
+	return h.Typeflag == tar.TypeGNUSparse || h.PAXRecords["GNU.sparse.major"]+h.PAXRecords["GNU.sparse.size"] != ""
+}
+
+func tarAttributes(h *tar.Header) map[string]string {
+	attributes := fileAttributes(h.Name, cmp.Or(folderOf(h.Name), "/"), h.FileInfo())
+	attributes["file.owner"], attributes["file.group"] = h.Uname, h.Gname
+	attributes["file.creationTime"] = attributes["file.lastModifiedTime"]
+	for key, t := range map[string]time.Time{"file.lastMetadataChange": h.ChangeTime, "file.lastAccessTime": h.AccessTime} {
+		if !t.IsZero() {
+			attributes[key] = t.Local().Format(archiveTime)
+		}
+	}
+	return attributes
 }
 
 func (p *unpacker) walkZip(content component.Content, visit func(map[string]string, io.Reader) error) error {

@@ -45,3 +45,14 @@ func TestATarNeedsItsEndMark(t *testing.T) {
 		}
 	}
 }
+
+func TestAHardLinkHasItsTargetsContent(t *testing.T) {
+	h := componenttest.New(t, content.UnpackContent, props{"Packaging Format": "tar", "File Filter": "link"})
+	out := h.Run(file{Content: tarOf("./d/a=old", "link1>d/a", "d/a=newer", "link2>./d/a", "link3>link1")})
+	if got := out.Contents("success"); !slices.Equal(got, []string{"old", "newer", "old"}) || out["success"][1].Attributes["file.size"] != "5" {
+		t.Errorf("got %q", out["success"])
+	}
+	if out := h.Run(file{Content: tarOf("link0=x", "link1>gone")}); len(out) != 1 || !strings.Contains(h.Log(), "hard link") {
+		t.Errorf("got %q, and the log is %s", out.Contents("success"), h.Log())
+	}
+}
