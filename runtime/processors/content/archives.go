@@ -10,7 +10,11 @@ import (
 	"io/fs"
 	"path"
 	"strconv"
+	"strings"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/packaging"
@@ -133,13 +137,8 @@ func (p *unpacker) walkZip(content component.Content, visit func(map[string]stri
 	return nil
 }
 
-func (p *unpacker) visitZipped(file *zip.File, visit func(map[string]string, io.Reader) error) (err error) {
-	name := file.Name
-	if file.NonUTF8 {
-		if name, err = p.names.NewDecoder().String(name); err != nil {
-			return err
-		}
-	}
+func (p *unpacker) visitZipped(file *zip.File, visit func(map[string]string, io.Reader) error) error {
+	name := p.zippedName(file)
 	if wanted, err := p.filter.Contains(name); !wanted || file.FileInfo().IsDir() {
 		return err
 	}
@@ -154,6 +153,19 @@ func (p *unpacker) visitZipped(file *zip.File, visit func(map[string]string, io.
 	attributes := fileAttributes(name, path.Clean(cmp.Or(folderOf(name), "/")), file.FileInfo())
 	attributes["file.encryptionMethod"] = "NONE"
 	return visit(attributes, body)
+}
+
+// zippedName reads a name that is not in the chosen character set as CP437, the
+// format's own. That has a character for every byte, so no two names become one.
+func (p *unpacker) zippedName(file *zip.File) string {
+	if !file.NonUTF8 {
+		return file.Name
+	}
+	name, err := p.names.NewDecoder().String(file.Name)
+	if err != nil || strings.ContainsRune(name, utf8.RuneError) {
+		name, _ = charmap.CodePage437.NewDecoder().String(file.Name)
+	}
+	return name
 }
 
 func walkPackages(format packaging.Format) walker {

@@ -2,6 +2,7 @@ package content_test
 
 import (
 	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"io"
 	"slices"
@@ -54,5 +55,25 @@ func TestAHardLinkHasItsTargetsContent(t *testing.T) {
 	}
 	if out := h.Run(file{Content: tarOf("link0=x", "link1>gone")}); len(out) != 1 || !strings.Contains(h.Log(), "hard link") {
 		t.Errorf("got %q, and the log is %s", out.Contents("success"), h.Log())
+	}
+}
+
+func TestZipNamesStayDistinct(t *testing.T) {
+	for charset, names := range map[string][][2]string{
+		"UTF-8":        {{"M\x81ller", "Müller"}, {"M\x94ller", "Möller"}, {"Mäller", "Mäller"}},
+		"US-ASCII":     {{"M\x81ller", "Müller"}, {"M\x94ller", "Möller"}},
+		"windows-1251": {{"\xe0", "а"}},
+	} {
+		var archive bytes.Buffer
+		w := zip.NewWriter(&archive)
+		for _, name := range names {
+			_, _ = w.CreateHeader(&zip.FileHeader{Name: name[0], NonUTF8: true})
+		}
+		_ = w.Close()
+		got := componenttest.New(t, content.UnpackContent, props{"Packaging Format": "zip", "Filename Character Set": charset}).
+			Run(file{Content: archive.String()})["success"]
+		if !slices.EqualFunc(got, names, func(f file, name [2]string) bool { return f.Attributes["filename"] == name[1] }) {
+			t.Errorf("%s gives %q", charset, got)
+		}
 	}
 }

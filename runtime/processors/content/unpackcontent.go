@@ -33,7 +33,7 @@ var UnpackContent = &component.Definition{
 		},
 		{
 			Name: "Filename Character Set", Required: true, Default: "UTF-8", Validate: component.CharacterSet,
-			Description: "The encoding of the names in a ZIP file that does not say that they are UTF-8.",
+			Description: "The encoding of the names in a ZIP file that does not say that they are UTF-8. A name that does not fit it is read as CP437.",
 		},
 		{
 			Name: "File Filter", Required: true, Default: ".*", Validate: component.RegularExpression,
