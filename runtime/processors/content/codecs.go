@@ -3,6 +3,7 @@ package content
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"io"
 	"net/http"
 
@@ -61,7 +62,9 @@ var codecs = []codec{
 	},
 	{
 		"snappy framed", ".sz", []string{"application/x-snappy-framed"},
-		func(w io.Writer, _ int) (io.WriteCloser, error) { return snappy.NewBufferedWriter(w), nil },
+		func(w io.Writer, _ int) (io.WriteCloser, error) {
+			return &framedWriter{frames: snappy.NewBufferedWriter(w), to: w}, nil
+		},
 		func(r io.Reader) (io.Reader, error) { return snappy.NewReader(r), nil },
 	},
 	{
@@ -99,6 +102,9 @@ func readXZ(r io.Reader) (io.Reader, error) {
 	return xz.NewReader(packed)
 }
 
+// xerialHeader is the size of the header of snappy-java's stream.
+const xerialHeader = 16
+
 // An xerialWriter writes snappy-java's stream: a header, then blocks.
 type xerialWriter struct {
 	w       io.Writer
@@ -106,10 +112,9 @@ type xerialWriter struct {
 }
 
 func (x *xerialWriter) Write(p []byte) (int, error) {
-	const headerSize = 16
 	blocks := xerial.Encode(nil, p)
 	if x.started {
-		blocks = blocks[headerSize:]
+		blocks = blocks[xerialHeader:]
 	}
 	x.started = true
 	_, err := x.w.Write(blocks)
@@ -127,6 +132,36 @@ func readXerial(r io.Reader) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The library passes over what is left of a block's length at the end.
+	if bytes.HasPrefix(packed, []byte("\x82SNAPPY\x00")) {
+		end := int64(xerialHeader)
+		for end+4 <= int64(len(packed)) {
+			end += 4 + int64(binary.BigEndian.Uint32(packed[end:]))
+		}
+		if end != int64(len(packed)) {
+			return nil, io.ErrUnexpectedEOF
+		}
+	}
 	plain, err := xerial.DecodeCapped(make([]byte, 0, min(22*len(packed), component.MaxInMemory)), packed)
 	return bytes.NewReader(plain), err
+}
+
+// A framedWriter gives empty content the header that the library leaves out.
+type framedWriter struct {
+	frames  io.WriteCloser
+	to      io.Writer
+	started bool
+}
+
+func (f *framedWriter) Write(p []byte) (int, error) {
+	f.started = f.started || len(p) > 0
+	return f.frames.Write(p)
+}
+
+func (f *framedWriter) Close() error {
+	err := f.frames.Close()
+	if err == nil && !f.started {
+		_, err = io.WriteString(f.to, "\xff\x06\x00\x00sNaPpY")
+	}
+	return err
 }

@@ -97,6 +97,9 @@ func (p *compressor) shrink(s component.Session, f *component.FlowFile, c *codec
 
 func (p *compressor) expand(s component.Session, f *component.FlowFile, c *codec) (err error) {
 	f.Content, err = component.Write(s, func(w io.Writer) error {
+		if f.Content.Size() == 0 {
+			return errors.New("it is empty, and even an empty stream has a header")
+		}
 		packed := bufio.NewReader(f.Content.Reader())
 		plain, err := c.reader(packed)
 		if err != nil {

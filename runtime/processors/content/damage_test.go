@@ -77,3 +77,27 @@ func TestZipNamesStayDistinct(t *testing.T) {
 		}
 	}
 }
+
+func TestAStreamThatIsCutAnywhereFails(t *testing.T) {
+	// A snappy stream has no end mark, and its header alone is how empty content is written.
+	header := map[string]int{"snappy": 16, "snappy framed": 10}
+	for _, format := range []string{"gzip", "deflate", "bzip2", "xz-lzma2", "lzma", "snappy", "snappy framed", "lz4-framed", "zstd", "brotli"} {
+		const plain = "some text, some text, some more text"
+		packed := convert(t, content.CompressContent, props{"Compression Format": format}, file{Content: plain}).Content
+		h := componenttest.New(t, content.CompressContent, props{"Mode": "decompress", "Compression Format": format})
+		for size := range len(packed) {
+			got := h.Run(file{Content: packed[:size]}).Contents("success")
+			if len(got) > 0 && got[0] != plain && (size == 0 || size != header[format]) {
+				t.Errorf("%d of %d bytes of %s give %q", size, len(packed), format, got)
+			}
+		}
+	}
+}
+
+func TestSnappyThatIsCutInABlocksLengthFails(t *testing.T) {
+	packed := convert(t, content.CompressContent, props{"Compression Format": "snappy"}, file{Content: "first block"})
+	packed.Content += "\x00\x00"
+	if out := componenttest.New(t, content.CompressContent, props{"Mode": "decompress"}).Run(packed); len(out["failure"]) != 1 {
+		t.Errorf("got %q", out)
+	}
+}
