@@ -39,8 +39,8 @@ func explainCommand(registry *component.Registry) *cobra.Command {
 			names := registry.Names()
 			i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, args[0]) })
 			if i < 0 {
-				return fmt.Errorf("there is no type %q%s", args[0],
-					cmp.Or(suggest.Hint(args[0], names), "; `"+cmd.CommandPath()+"` lists them all"))
+				return fmt.Errorf("Millrace does not support %q%s", args[0], //nolint:staticcheck // A proper noun.
+					cmp.Or(suggest.Type(args[0], names), "; override its type in the FlowDefinition with one that `"+cmd.CommandPath()+"` lists"))
 			}
 			definition, _ := registry.Find(names[i])
 			_, err := fmt.Fprint(cmd.OutOrStdout(), reference.Text(registry, definition))

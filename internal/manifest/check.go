@@ -94,7 +94,7 @@ func (r *resolver) properties(at place, set v1alpha1.PropertySet, registry *comp
 	switch {
 	case d == nil:
 		r.report(at, component.UnsupportedType, "Millrace has no type %q%s", at.class,
-			cmp.Or(suggest.Hint(at.class, registry.Names()), "; `millrace explain` lists those that it has"))
+			cmp.Or(suggest.Type(at.class, registry.Names()), "; `millrace explain` lists those that it has"))
 		return nil, nil
 	case d.IsService() && !service:
 		r.report(at, component.Invalid, "%s is a controller service; declare it in a ControllerService", d.Name())

@@ -86,11 +86,7 @@ func (c *compiler) typeHint(u *unit) string {
 			names = append(names, d.Name())
 		}
 	}
-	if u.spec.Type == "" {
-		// NiFi does not misspell, so a loose match would only mislead.
-		return suggest.Near(component.ShortType(u.class), names)
-	}
-	return suggest.Hint(component.ShortType(u.class), names)
+	return suggest.Type(u.class, names)
 }
 
 // noteParameters counts the parameters of a unit of unknown type as used.

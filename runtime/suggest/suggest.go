@@ -17,6 +17,16 @@ func Hint(name string, candidates []string) string {
 // what is a slip of the finger away.
 func Near(name string, candidates []string) string { return within(2, name, candidates) }
 
+// Type is [Near] for the type of a component, since many of NiFi's that Millrace
+// lacks look like one that it has. For one that runs scripts, it says what to do.
+func Type(name string, candidates []string) string {
+	short := name[strings.LastIndexByte(name, '.')+1:]
+	if hint := Near(short, candidates); hint != "" || !strings.Contains(strings.ToLower(short), "script") {
+		return hint
+	}
+	return "; there is no JVM to run scripts in, so use built-in components, or write a processor in Python or Go"
+}
+
 func within(edits int, name string, candidates []string) string {
 	typed := []rune(strings.ToLower(name))
 	best, bestDistance := "", edits+1

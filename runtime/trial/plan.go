@@ -81,7 +81,7 @@ func (p *planner) configure(id string, subject Subject) (flow.Component, *compon
 	planned := flow.Component{ID: id, Name: id, Type: subject.Type}
 	d, class := p.registry.Find(subject.Type)
 	if d == nil {
-		p.report(planned, "", component.UnsupportedType, "is not a type that Millrace has"+suggest.Hint(subject.Type, p.registry.Names()))
+		p.report(planned, "", component.UnsupportedType, "is not a type that Millrace has"+suggest.Type(subject.Type, p.registry.Names()))
 		return planned, nil, nil
 	}
 	planned.Type, planned.Settings = d.Type, subject.settings(d, class)
