@@ -49,10 +49,7 @@ func TestNoFlippedBitInTheJournalLosesDataUnreported(t *testing.T) {
 
 func TestATornWriteIsDroppedWithAWarning(t *testing.T) {
 	fs := filled(t, 2)
-	file, err := fs.Open("journal")
-	must(t, err)
-	_, err = file.Write([]byte("half a frame"))
-	must(t, err)
+	fs.Edit("journal", func(data []byte) { copy(data[len(data)-8:], "half a frame") })
 	var log bytes.Buffer
 	s, err := store.Open(fs, slog.New(slog.NewTextHandler(&log, nil)))
 	must(t, err)

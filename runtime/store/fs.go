@@ -15,10 +15,12 @@ import (
 type FS interface {
 	// Create makes an empty file, replacing any of that name.
 	Create(name string) (File, error)
-	// Open opens a file for reading and appending.
+	// Open opens a file for reading and writing.
 	Open(name string) (File, error)
 	Remove(name string) error
 	Rename(from, to string) error
+	// Exchange swaps the names of two files at once, or returns [errors.ErrUnsupported].
+	Exchange(a, b string) error
 	List() ([]string, error)
 	// Sync makes the directory's names last.
 	Sync() error
@@ -27,9 +29,10 @@ type FS interface {
 	io.Closer
 }
 
-// A File is written from start to end, and read anywhere.
+// A File is written either from start to end or at offsets, and read anywhere.
 type File interface {
 	io.Writer
+	io.WriterAt
 	io.ReaderAt
 	io.Closer
 	// Sync makes the file's bytes last.
@@ -84,7 +87,7 @@ func (d *dir) Create(name string) (File, error) {
 	return d.open(name, os.O_RDWR|os.O_CREATE|os.O_TRUNC)
 }
 
-func (d *dir) Open(name string) (File, error) { return d.open(name, os.O_RDWR|os.O_APPEND) }
+func (d *dir) Open(name string) (File, error) { return d.open(name, os.O_RDWR) }
 
 func (d *dir) open(name string, flags int) (File, error) {
 	// The group may be all that a pod keeps from one start to the next.

@@ -1,28 +1,29 @@
 package store
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
-	"io"
-	"math"
+	"io/fs"
 )
 
-// A journal is a header, then records. The first record is a checkpoint, which
-// holds everything; each later one holds a flush. A record is one or more frames:
+// A journal is a header, records, and an end mark. The first record is a checkpoint,
+// which holds everything; each later one holds a flush. A record is one or more frames:
 //
 //	header  "millrace" | version uint32 | marker [8]byte | CRC-32C
 //	frame   marker | record number uint64 | length uint32 | last byte | operations | CRC-32C
+//	end     the marker with every bit inverted, which the next record overwrites
 //
-// The marker is random, so that a search for frames beyond a damaged one is not
-// misled by content. Numbers are little-endian.
+// Numbers are little-endian. The file may go on past the end mark, because a
+// journal is written over the one before last: a sync that allocates nothing has
+// no metadata to wait for, and takes less than half as long. The marker is random,
+// so neither those remains nor content can pass for a frame.
 const (
-	journalName    = "journal"
-	checkpointName = "journal.new"
-	magic          = "millrace"
+	journalName = "journal"
+	// spareName is where the next journal is begun. It is never read.
+	spareName = "journal.spare"
+	magic     = "millrace"
 	// Version is that of the journal, the pages and the blobs.
 	Version = 1
 
@@ -40,6 +41,8 @@ type journal struct {
 	// records counts those written; size and checkpointSize are in bytes.
 	records              uint64
 	size, checkpointSize int64
+	// length is that of the file, and spare that of the spare, if there is one.
+	length, spare int64
 	// checkpointWeight is what was live at the checkpoint.
 	checkpointWeight int64
 	encoder          encoder
@@ -67,28 +70,52 @@ func (j *journal) outgrown(limit int64) bool {
 
 // checkpoint replaces the journal with one that starts from f.
 func (s *Store) checkpoint(f *flush) error {
-	file, err := s.fs.Create(checkpointName)
+	old := s.journal
+	recycling := old != nil && s.canSpare(max(old.length, old.spare))
+	j := &journal{checkpointWeight: f.live}
+	var err error
+	if recycling && old.spare > 0 {
+		j.length = old.spare
+		j.file, err = s.fs.Open(spareName)
+	} else if err = s.fs.Remove(spareName); err == nil || errors.Is(err, fs.ErrNotExist) {
+		j.file, err = s.fs.Create(spareName)
+	}
 	if err != nil {
 		return err
 	}
-	j := &journal{file: file, checkpointWeight: f.live}
-	_, _ = rand.Read(j.marker[:]) // it cannot fail
-	header := binary.LittleEndian.AppendUint32([]byte(magic), Version)
-	if _, err = file.Write(seal(append(header, j.marker[:]...))); err == nil {
-		err = j.append(f)
-	}
 	// Windows renames only files that are closed.
-	if err = errors.Join(err, file.Close(), s.closeJournal()); err != nil {
+	if err = errors.Join(j.begin(f), j.file.Close(), s.closeJournal()); err != nil {
 		return err
 	}
-	if err := s.fs.Rename(checkpointName, journalName); err != nil {
+	if err = errors.ErrUnsupported; recycling {
+		err = s.fs.Exchange(spareName, journalName)
+	}
+	if err == nil {
+		j.spare = old.length
+	} else if errors.Is(err, errors.ErrUnsupported) {
+		err = s.fs.Rename(spareName, journalName)
+	}
+	if err != nil {
 		return err
 	}
 	if j.file, err = s.fs.Open(journalName); err != nil {
 		return err
 	}
-	j.checkpointSize, s.journal = j.size, j
+	s.journal = j
 	return s.fs.Sync()
+}
+
+// begin writes the header, and f as the checkpoint.
+func (j *journal) begin(f *flush) error {
+	_, _ = rand.Read(j.marker[:]) // it cannot fail
+	header := binary.LittleEndian.AppendUint32([]byte(magic), Version)
+	if _, err := j.file.WriteAt(seal(append(header, j.marker[:]...)), 0); err != nil {
+		return err
+	}
+	j.size = int64(headerSize)
+	err := j.append(f)
+	j.checkpointSize = j.size
+	return err
 }
 
 func (s *Store) closeJournal() error {
@@ -139,108 +166,13 @@ func (j *journal) writeFrame(last bool) error {
 	if frame[frameHeaderSize-1] = 0; last {
 		frame[frameHeaderSize-1] = 1
 	}
-	j.encoder.buffer = seal(frame)
-	n, err := j.file.Write(j.encoder.buffer)
-	j.size += int64(n)
+	j.encoder.buffer = appendEndMark(seal(frame), j.marker[:])
+	n, err := j.file.WriteAt(j.encoder.buffer, j.size)
+	j.length = max(j.length, j.size+int64(n))
+	j.size += int64(n - markerSize)
 	return err
 }
 
-// A frame is one that has been read back whole.
-type frame struct {
-	record     uint64
-	last       bool
-	operations []byte
-}
-
-// readJournal passes each whole record's frames to apply, and returns the torn
-// write that followed them, if any.
-func readJournal(file io.ReaderAt, apply func(operations []byte) error) (torn []byte, err error) {
-	marker, err := readHeader(file)
-	if err != nil {
-		return nil, err
-	}
-	var records uint64
-	var frames []frame
-	start, offset := int64(headerSize), int64(headerSize)
-	for {
-		f, ok := readFrame(file, offset, marker)
-		if !ok || f.record != records {
-			break
-		}
-		frames, offset = append(frames, f), offset+int64(frameHeaderSize+len(f.operations)+checksumSize)
-		if !f.last {
-			continue
-		}
-		for _, f := range frames {
-			if err := apply(f.operations); err != nil {
-				return nil, damaged(start, err)
-			}
-		}
-		frames, start = nil, offset
-		records++
-	}
-
-	if torn, err = io.ReadAll(io.NewSectionReader(file, start, math.MaxInt64-start)); err != nil {
-		return nil, err
-	}
-	// Each record is synced before the next is begun, and a checkpoint before it
-	// is named, so only a last record can be torn. Anything else is damage.
-	if records == 0 || hasRecordAfter(torn, marker, records) {
-		return nil, damaged(offset, errors.New("a synced record fails its checksum"))
-	}
-	return torn, nil
-}
-
-func readHeader(file io.ReaderAt) (marker []byte, err error) {
-	header := make([]byte, headerSize)
-	if _, err := file.ReadAt(header, 0); err != nil {
-		return nil, damaged(0, err)
-	}
-	header, ok := unseal(header)
-	if !ok || !bytes.HasPrefix(header, []byte(magic)) {
-		return nil, damaged(0, errors.New("the header is not a journal's"))
-	}
-	if version := binary.LittleEndian.Uint32(header[len(magic):]); version != Version {
-		return nil, fmt.Errorf("the data directory has format version %d, and this Millrace reads version %d; "+
-			"run the release that wrote it, or a later one", version, Version)
-	}
-	return header[len(magic)+4:], nil
-}
-
-func readFrame(file io.ReaderAt, offset int64, marker []byte) (f frame, ok bool) {
-	header := make([]byte, frameHeaderSize)
-	if _, err := file.ReadAt(header, offset); err != nil || !bytes.HasPrefix(header, marker) {
-		return f, false
-	}
-	size := int64(frameHeaderSize) + int64(binary.LittleEndian.Uint32(header[markerSize+8:])) + checksumSize
-	// A damaged length must not become a huge allocation.
-	if n, _ := file.ReadAt(make([]byte, 1), offset+size-1); n == 0 {
-		return f, false
-	}
-	data := make([]byte, size)
-	if n, _ := file.ReadAt(data, offset); n < len(data) {
-		return f, false
-	}
-	if data, ok = unseal(data); !ok {
-		return f, false
-	}
-	return frame{binary.LittleEndian.Uint64(header[markerSize:]), header[frameHeaderSize-1] == 1, data[frameHeaderSize:]}, true
-}
-
-func hasRecordAfter(data, marker []byte, record uint64) bool {
-	for {
-		i := bytes.Index(data, marker)
-		if i < 0 {
-			return false
-		}
-		if f, ok := readFrame(bytes.NewReader(data), int64(i), marker); ok && f.record > record {
-			return true
-		}
-		data = data[i+1:]
-	}
-}
-
-func damaged(offset int64, cause error) error {
-	return fmt.Errorf("the journal is damaged at byte %d: %w; nothing was changed, so restore the volume from a snapshot, "+
-		"or move the data directory aside to start empty", offset, cause)
+func appendEndMark(data, marker []byte) []byte {
+	return binary.LittleEndian.AppendUint64(data, ^binary.LittleEndian.Uint64(marker))
 }

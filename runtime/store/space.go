@@ -111,14 +111,21 @@ func (s *Store) claimSpace(size int64, intake bool) error {
 	return nil
 }
 
+// canSpare reports whether a spent journal of this length is worth keeping to be
+// written over: it is of a usual size, and the volume will not miss the room.
+func (s *Store) canSpare(length int64) bool {
+	free, total := s.Space()
+	return length <= 4*s.limits.journal && free > reserveOf(total)+s.owed()+8*length
+}
+
 // journalCrowds reports whether the volume is full, and a checkpoint would fit and
 // make room. With the sources paused, the journal might never be outgrown.
 func (s *Store) journalCrowds() bool {
 	j, live := s.journal, s.live.Load()
-	spent := j.size - j.checkpointSize + j.checkpointWeight - live
+	spent := j.length + j.spare - j.checkpointSize + j.checkpointWeight - live
 	if spent < max(live/2, worthFreeing) || s.claimSpace(0, true) == nil {
 		return false
 	}
 	free, _ := s.Space()
-	return free > live+max(j.checkpointSize-j.checkpointWeight, 0)+worthFreeing
+	return free+j.spare > live+max(j.checkpointSize-j.checkpointWeight, 0)+worthFreeing
 }

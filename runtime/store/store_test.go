@@ -256,6 +256,7 @@ func TestRecoveryFindsAWholeCommit(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			fs := crashfs.New()
+			fs.NoExchange = seed%6 == 0
 			// Commit i adds FlowFile i and sets the state to i. Every third also removes the oldest.
 			committed, synced := 0, 0
 			size := func(i int) int { return []int{10, 3000, 10, 500, 300_000, 0, 900}[i%7] }

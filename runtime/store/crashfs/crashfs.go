@@ -23,9 +23,10 @@ const sectorSize = 512
 // synced, and its name only once the directory is.
 type FS struct {
 	// Capacity is the size of the volume. IgnoreSync skips the sync of whatever is
-	// appended to the journal. Set them before use.
-	Capacity   int64
-	IgnoreSync bool
+	// added to the journal. NoExchange makes it a file system that cannot swap
+	// names. Set them before use.
+	Capacity               int64
+	IgnoreSync, NoExchange bool
 
 	mu            sync.Mutex
 	names, synced map[string]*inode
@@ -37,6 +38,41 @@ type FS struct {
 type inode struct {
 	data   []byte
 	synced int
+	// overwritten is what unsynced writes have replaced, oldest first.
+	overwritten []patch
+}
+
+// A patch is bytes within one sector.
+type patch struct {
+	at   int
+	data []byte
+}
+
+// afterCut returns what the disk might hold: any length from the synced one up, with
+// each unsynced sector written, torn or as it was at any time since the sync.
+func (n *inode) afterCut(random *rand.Rand, loseAll bool) []byte {
+	data := bytes.Clone(n.data)
+	// Often nothing is lost, so that whole unsynced writes turn up too.
+	risk := random.IntN(3)
+	for _, old := range slices.Backward(n.overwritten) {
+		if loseAll || random.IntN(4) < risk {
+			from := 0
+			if !loseAll && random.IntN(4) == 0 {
+				from = random.IntN(len(old.data))
+			}
+			copy(data[old.at+from:], old.data[from:])
+		}
+	}
+	if loseAll {
+		return data[:n.synced]
+	}
+	data = data[:n.synced+random.IntN(len(data)-n.synced+1)]
+	for at := n.synced; at < len(data); at += sectorSize {
+		if random.IntN(4) < risk {
+			clear(data[at:min(at+sectorSize, len(data))])
+		}
+	}
+	return data
 }
 
 // New returns an empty volume of 1 TB.
@@ -52,14 +88,13 @@ func (f *FS) CutAfter(n int) {
 }
 
 // Reboot cuts the power, and returns what a machine might find afterwards: each
-// unsynced name is the old or the new, and each file has any length from its
-// synced one up, with any of the unsynced sectors missing.
+// unsynced name is the old or the new, and each file has any part of its unsynced writes.
 func (f *FS) Reboot(random *rand.Rand) *FS {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.off = true
 	after := New()
-	after.Capacity, after.IgnoreSync = f.Capacity, f.IgnoreSync
+	after.Capacity, after.IgnoreSync, after.NoExchange = f.Capacity, f.IgnoreSync, f.NoExchange
 	all := maps.Clone(f.synced)
 	maps.Copy(all, f.names)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
@@ -70,16 +105,9 @@ func (f *FS) Reboot(random *rand.Rand) *FS {
 		if file == nil {
 			continue
 		}
-		data := bytes.Clone(file.data[:file.synced+random.IntN(len(file.data)-file.synced+1)])
-		if f.IgnoreSync {
-			data = data[:file.synced] // holes would be refused as damage, which is not what it is to show
-		}
-		for at := file.synced; at < len(data); at += sectorSize {
-			if random.IntN(4) == 0 {
-				clear(data[at:min(at+sectorSize, len(data))])
-			}
-		}
-		after.names[name] = &inode{data, len(data)}
+		// With IgnoreSync, holes would be refused as damage, which is not what it is to show.
+		data := file.afterCut(random, f.IgnoreSync)
+		after.names[name] = &inode{data: data, synced: len(data)}
 	}
 	after.synced = maps.Clone(after.names)
 	return after
@@ -117,7 +145,7 @@ func (f *FS) Create(name string) (store.File, error) {
 
 // Open implements [store.FS].
 func (f *FS) Open(name string) (store.File, error) {
-	opened := &file{fs: f, reopened: true}
+	opened := &file{fs: f, unsyncable: f.IgnoreSync && name == "journal"}
 	return opened, f.do(false, func() error {
 		if opened.inode = f.names[name]; opened.inode == nil {
 			return fs.ErrNotExist
@@ -139,6 +167,17 @@ func (f *FS) Rename(from, to string) error {
 	return f.do(true, func() error {
 		f.names[to] = f.names[from]
 		delete(f.names, from)
+		return nil
+	})
+}
+
+// Exchange implements [store.FS].
+func (f *FS) Exchange(a, b string) error {
+	if f.NoExchange {
+		return errors.ErrUnsupported
+	}
+	return f.do(true, func() error {
+		f.names[a], f.names[b] = f.names[b], f.names[a]
 		return nil
 	})
 }
@@ -183,18 +222,38 @@ func (f *FS) Close() error { return nil }
 type file struct {
 	fs *FS
 	*inode
-	// appended is set once the file has been written after being opened again.
-	reopened, appended bool
+	// position is where Write goes on.
+	position int64
+	// unsyncable is set if the file's syncs are ignored.
+	unsyncable bool
 }
 
 func (f *file) Write(p []byte) (int, error) {
-	return len(p), f.fs.do(true, func() error {
-		if int64(len(p)) > f.fs.free() {
+	n, err := f.WriteAt(p, f.position)
+	f.position += int64(n)
+	return n, err
+}
+
+func (f *file) WriteAt(p []byte, offset int64) (int, error) {
+	err := f.fs.do(true, func() error {
+		start, end := int(offset), int(offset)+len(p)
+		growth := max(end-len(f.data), 0)
+		if int64(growth) > f.fs.free() {
 			return syscall.ENOSPC
 		}
-		f.data, f.appended = append(f.data, p...), f.reopened
+		for at, stop := start, min(end, len(f.data)); at < stop; {
+			next := min(at-at%sectorSize+sectorSize, stop)
+			f.overwritten = append(f.overwritten, patch{at, bytes.Clone(f.data[at:next])})
+			at = next
+		}
+		f.data = append(f.data, make([]byte, growth)...)
+		copy(f.data[start:], p)
 		return nil
 	})
+	if err != nil {
+		return 0, err
+	}
+	return len(p), nil
 }
 
 func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
@@ -207,8 +266,8 @@ func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
 
 func (f *file) Sync() error {
 	return f.fs.do(true, func() error {
-		if !f.fs.IgnoreSync || !f.appended {
-			f.synced = len(f.data)
+		if !f.unsyncable {
+			f.synced, f.overwritten = len(f.data), nil
 		}
 		return nil
 	})
