@@ -1,11 +1,14 @@
 package command_test
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/componenttest"
 	"millrace.dev/millrace/runtime/processors/command"
 )
@@ -96,5 +99,45 @@ func TestAnAttributeStaysOneWordInASubstitution(t *testing.T) {
 		if !slices.Equal(out.Contents("output stream"), want) || len(out["nonzero status"]) != 0 {
 			t.Errorf("%s gives %q", script, out)
 		}
+	}
+}
+
+// stepwise lets the harness return between the batches of a program that goes on.
+type stepwise struct {
+	component.Processor
+	component.Stopper
+}
+
+type oneBatch struct{ component.Session }
+
+func (oneBatch) Continue() {}
+
+func (p stepwise) Trigger(ctx context.Context, s component.Session) error {
+	return p.Processor.Trigger(ctx, oneBatch{s})
+}
+
+func TestOutputThatWaitsAtAStopIsKept(t *testing.T) {
+	dir, d := t.TempDir(), *command.ExecuteProcess
+	d.NewProcessor = func(c *component.Config) (component.Processor, error) {
+		p, err := command.ExecuteProcess.NewProcessor(c)
+		return stepwise{p, p.(component.Stopper)}, err
+	}
+	h := componenttest.New(t, &d, props{
+		"Command": "sh", "Working Directory": dir, "Batch Duration": "10 ms",
+		"Command Arguments": `-c "test -e ran || printf 'one\ntwo'; touch ran; exec sleep 600"`,
+	})
+	var got []string
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		got = append(got, h.Run().Contents("success")...)
+		if _, err := os.Stat(dir + "/ran"); err == nil {
+			break
+		}
+	}
+	for range 2 {
+		h.Restart()
+		got = append(got, h.Run().Contents("success")...)
+	}
+	if strings.Join(got, "") != "one\ntwo" {
+		t.Errorf("got %q", got)
 	}
 }

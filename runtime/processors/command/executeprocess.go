@@ -2,6 +2,7 @@ package command
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"io"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/processors/leftover"
 )
 
 // ExecuteProcess makes FlowFiles of a program's output.
@@ -48,7 +50,7 @@ var ExecuteProcess = &component.Definition{
 	Serial:        true, Repeats: component.Always,
 	NewProcessor: func(c *component.Config) (component.Processor, error) {
 		p := &process{
-			log: c.Log, batch: c.Duration("Batch Duration"), redirect: c.Bool("Redirect Error Stream"),
+			log: c.Log, inlet: c.Inlet, batch: c.Duration("Batch Duration"), redirect: c.Bool("Redirect Error Stream"),
 			invocation: invocation{program: c.Text("Command"), dir: c.Text("Working Directory"), shown: c.Text("Command Arguments")},
 			mediaType:  c.Text("MIME Type"),
 		}
@@ -68,6 +70,7 @@ var ExecuteProcess = &component.Definition{
 type process struct {
 	invocation
 	log       *slog.Logger
+	inlet     component.Inlet
 	batch     time.Duration
 	redirect  bool
 	mediaType string
@@ -83,27 +86,41 @@ type run struct {
 
 func (p *process) Trigger(ctx context.Context, s component.Session) (err error) {
 	if p.running == nil {
+		lines, err := leftover.Take[[]byte](s)
+		if err != nil {
+			return err
+		}
+		if len(lines) > 0 {
+			p.send(s, component.ContentOf(bytes.Join(lines, nil)))
+			s.Continue()
+			return nil
+		}
 		if p.running, err = p.launch(); err != nil {
 			return err
 		}
 	}
-	f := component.NewFlowFile()
-	if f.Content, err = component.Write(s, func(w io.Writer) error { return p.collect(ctx, w) }); err != nil {
+	output, err := component.Write(s, func(w io.Writer) error { return p.collect(ctx, w) })
+	if err != nil {
 		return err
 	}
 	if p.running != nil {
 		s.Continue()
 	}
-	if f.Content.Size() == 0 {
-		return nil
+	if output.Size() > 0 {
+		p.send(s, output)
 	}
+	return nil
+}
+
+func (p *process) send(s component.Session, output component.Content) {
+	f := component.NewFlowFile()
+	f.Content = output
 	for _, a := range [][2]string{{"command", p.program}, {"command.arguments", p.shown}, {"mime.type", p.mediaType}} {
 		if a[1] != "" {
 			f.Set(a[0], a[1])
 		}
 	}
 	s.Transfer(f, "success")
-	return nil
 }
 
 // collect writes output until the program ends, or a batch is over at the end of a line.
@@ -179,12 +196,19 @@ func (r *run) read(output io.Reader) {
 	}
 }
 
-func (p *process) Stop(context.Context) error {
-	if p.running != nil {
-		p.running.kill()
-		for range p.running.output {
-			continue
-		}
+// Stop ends the program, and keeps what it wrote after the last batch. Without
+// batches, a part of the output would pass for the whole, so none is kept.
+func (p *process) Stop(ctx context.Context) error {
+	if p.running == nil {
+		return nil
 	}
-	return nil
+	p.running.kill()
+	var lines [][]byte
+	for line := range p.running.output {
+		lines = append(lines, line)
+	}
+	if p.batch == 0 {
+		return nil
+	}
+	return leftover.Keep(ctx, p.inlet, lines)
 }
