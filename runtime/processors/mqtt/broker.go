@@ -3,7 +3,7 @@
 // A processor has one connection, which it makes when it is first triggered and
 // again after it is lost. At QoS 1 and 2 a received message is acknowledged
 // only once it is on disk, and a FlowFile moves on only once the broker has
-// acknowledged it.
+// acknowledged it. A consumer that stops keeps what the broker will not send again.
 package mqtt
 
 import (
@@ -109,9 +109,10 @@ type link struct {
 	lose  context.CancelCauseFunc
 
 	// publish returns a [component.Retry] unless the broker refused the message.
-	publish    func(context.Context, *message) error
-	subscribe  func(ctx context.Context, filter string, qos byte) error
-	disconnect func()
+	publish     func(context.Context, *message) error
+	subscribe   func(ctx context.Context, filter string, qos byte) error
+	unsubscribe func(ctx context.Context, filter string) error
+	disconnect  func()
 }
 
 // A broker makes links, and holds the current one.
@@ -124,10 +125,11 @@ type broker struct {
 	clean                    bool
 	expiry, timeout          time.Duration
 	keepAlive                uint16
-	// A consumer sets these three. window is how many messages it can hold.
+	// A consumer sets these four. window is how many messages it can hold.
 	window    uint16
 	receive   func(*message)
 	connected func(*link)
+	leaving   func(context.Context, *link)
 
 	mu   sync.Mutex
 	link *link
@@ -139,7 +141,7 @@ func newBroker(c *component.Config) *broker {
 		clientID: cmp.Or(c.Text("Client ID"), "millrace"+rand.Text()[:15]), user: c.Text("Username"), password: c.Text("Password"),
 		clean: c.Bool("Session State"), expiry: c.Duration("Session Expiry Interval"),
 		timeout: time.Duration(c.Int("Connection Timeout")) * time.Second, keepAlive: uint16(min(c.Int("Keep Alive"), 65535)),
-		window: 1, receive: func(*message) {}, connected: func(*link) {},
+		window: 1, receive: func(*message) {}, connected: func(*link) {}, leaving: func(context.Context, *link) {},
 	}
 	if c.Has(will) {
 		b.will = &message{topic: c.Text("Last Will Topic"), payload: []byte(c.Text(will)), qos: byte(c.Int("Last Will QoS Level")), retained: c.Bool("Last Will Retain")}
@@ -177,10 +179,11 @@ func (b *broker) connect(ctx context.Context) (*link, error) {
 	return nil, component.Retry(failures)
 }
 
-func (b *broker) Stop(context.Context) error {
+func (b *broker) Stop(ctx context.Context) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.link != nil && b.link.alive.Err() == nil {
+		b.leaving(ctx, b.link)
 		b.link.disconnect()
 		b.link.lose(nil)
 	}

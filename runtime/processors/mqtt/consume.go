@@ -8,9 +8,11 @@ import (
 	"log/slog"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/processors/leftover"
 	"millrace.dev/millrace/runtime/record"
 )
 
@@ -18,6 +20,8 @@ const (
 	// pollLimit is how long a trigger waits for its first message.
 	pollLimit               = 500 * time.Millisecond
 	maxBatch, maxBatchBytes = 10_000, 8 << 20
+	// lastCall is how long a stop waits for the messages that are on their way.
+	lastCall = 5 * time.Second
 )
 
 // Consume subscribes to a topic filter.
@@ -54,25 +58,42 @@ type consume struct {
 	records    record.IO
 	addFields  bool
 	demarcator []byte
+	inlet      component.Inlet
+	// resumes says that the broker keeps the session for the next connection.
+	resumes bool
 
 	queue   chan *message
-	stopped chan struct{}
+	running context.Context
+	stop    context.CancelFunc
+	// late came once the stop had begun.
+	lateMu sync.Mutex
+	late   []*message
+	// caughtUp is set once nothing is left from before the last stop.
+	caughtUp bool
 	// held have left the queue and are not on disk yet. They outlast a rollback.
 	held []*message
 }
 
 func newConsume(c *component.Config) (component.Processor, error) {
-	p := &consume{broker: newBroker(c), log: c.Log, records: record.NewIO(c), addFields: c.Bool("Add Attributes as Fields"), stopped: make(chan struct{})}
+	p := &consume{broker: newBroker(c), log: c.Log, records: record.NewIO(c), addFields: c.Bool("Add Attributes as Fields")}
+	p.running, p.stop = context.WithCancel(context.Background())
+	p.inlet, p.resumes = c.Inlet, !p.clean && c.Has("Client ID")
 	if c.Has(demarcator) {
 		p.demarcator = []byte(c.Text(demarcator))
 	}
 	p.window = uint16(min(c.Int("Max Queue Size"), 65535))
 	p.queue = make(chan *message, p.window)
 	p.receive = func(m *message) {
-		select {
-		case p.queue <- m:
-		case <-p.stopped:
+		if p.running.Err() == nil {
+			select {
+			case p.queue <- m:
+				return
+			case <-p.running.Done():
+			}
 		}
+		p.lateMu.Lock()
+		defer p.lateMu.Unlock()
+		p.late = append(p.late, m)
 	}
 	filter, qos := c.Text("Topic Filter"), byte(c.Int("Quality of Service"))
 	if c.Has("Group ID") {
@@ -88,15 +109,66 @@ func newConsume(c *component.Config) (component.Processor, error) {
 			}
 		}()
 	}
+	// The reply comes behind all that the broker has sent, which closing would throw away.
+	p.leaving = func(ctx context.Context, l *link) {
+		if p.resumes {
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastCall)
+		defer cancel()
+		if err := l.unsubscribe(ctx, filter); err != nil {
+			p.log.Warn("stopping without the broker's last messages", "error", err)
+		}
+	}
 	return p, nil
 }
 
+// A keptMessage is a message as it is stored across a stop.
+type keptMessage struct {
+	Broker, Topic       string
+	Payload             []byte
+	QoS                 byte
+	Retained, Duplicate bool
+}
+
 func (p *consume) Stop(ctx context.Context) error {
-	close(p.stopped)
-	return p.broker.Stop(ctx)
+	p.stop()
+	err := p.broker.Stop(ctx)
+	p.lateMu.Lock()
+	defer p.lateMu.Unlock()
+	for len(p.queue) > 0 {
+		p.held = append(p.held, <-p.queue)
+	}
+	var kept []keptMessage
+	for _, m := range append(p.held, p.late...) {
+		if m.qos == 0 || !p.resumes {
+			kept = append(kept, keptMessage{m.broker, m.topic, m.payload, m.qos, m.retained, m.duplicate})
+		}
+	}
+	return errors.Join(err, leftover.Keep(ctx, p.inlet, kept))
+}
+
+// catchUp sends on what the last stop kept, and reports whether there was any.
+func (p *consume) catchUp(ctx context.Context, s component.Session) (bool, error) {
+	kept, err := leftover.Take[keptMessage](s)
+	if err != nil || len(kept) == 0 {
+		p.caughtUp = err == nil
+		return false, err
+	}
+	messages := make([]*message, len(kept))
+	for i, k := range kept {
+		messages[i] = &message{broker: k.Broker, topic: k.Topic, payload: k.Payload, qos: k.QoS, retained: k.Retained, duplicate: k.Duplicate}
+	}
+	s.Continue()
+	return true, p.send(ctx, s, messages)
 }
 
 func (p *consume) Trigger(ctx context.Context, s component.Session) error {
+	if !p.caughtUp {
+		if found, err := p.catchUp(ctx, s); found || err != nil {
+			return err
+		}
+	}
 	// What a lost connection has left is stored first: the broker may not send it again.
 	if len(p.held) == 0 && len(p.queue) == 0 {
 		l, err := p.connect(ctx)
@@ -125,20 +197,24 @@ func (p *consume) Trigger(ctx context.Context, s component.Session) error {
 		p.held = nil
 		return nil
 	})
+	return p.send(ctx, s, p.held)
+}
+
+func (p *consume) send(ctx context.Context, s component.Session, messages []*message) error {
 	switch {
 	case p.records.Reader != nil:
-		return p.asRecords(ctx, s)
+		return p.asRecords(ctx, s, messages)
 	case p.demarcator != nil:
-		payloads := make([][]byte, len(p.held))
-		for i, m := range p.held {
+		payloads := make([][]byte, len(messages))
+		for i, m := range messages {
 			payloads[i] = m.payload
 		}
 		f := component.NewFlowFile()
 		f.Content = component.ContentOf(bytes.Join(payloads, p.demarcator))
-		f.Set("mqtt.broker", p.held[0].broker)
+		f.Set("mqtt.broker", messages[0].broker)
 		s.Transfer(f, "Message")
 	default:
-		for _, m := range p.held {
+		for _, m := range messages {
 			s.Transfer(m.flowFile(), "Message")
 		}
 	}
@@ -159,8 +235,8 @@ func (m *message) flowFile() *component.FlowFile {
 	return f
 }
 
-// asRecords makes one FlowFile of the held messages' records, in a schema that holds them all.
-func (p *consume) asRecords(ctx context.Context, s component.Session) error {
+// asRecords makes one FlowFile of the messages' records, in a schema that holds them all.
+func (p *consume) asRecords(ctx context.Context, s component.Session, messages []*message) error {
 	reject := func(err error, messages ...*message) error {
 		if _, retry := errors.AsType[*component.RetryError](err); retry {
 			return err
@@ -173,7 +249,7 @@ func (p *consume) asRecords(ctx context.Context, s component.Session) error {
 	}
 	var records []*record.Record
 	var sources []*message
-	for _, m := range p.held {
+	for _, m := range messages {
 		if read, err := p.read(ctx, m); err == nil {
 			records, sources = append(records, read...), append(sources, m)
 		} else if err := reject(err, m); err != nil {

@@ -103,3 +103,27 @@ func TestIntegrationMosquitto(t *testing.T) {
 		})
 	}
 }
+
+func TestIntegrationAStopKeepsWhatTheBrokerWillNotSendAgain(t *testing.T) {
+	uri, _ := servers.Mosquitto(t)
+	for _, version := range []string{"0", "5"} {
+		// The queue holds few of them, so the rest are still in the socket.
+		consumer := componenttest.New(t, mqtt.Consume, texts{"Broker URI": uri, "MQTT Specification Version": version, "Topic Filter": version, "Max Queue Size": "3"})
+		until(t, consumer, func(componenttest.Outputs) bool { return strings.Contains(consumer.Log(), "subscribed") })
+		sent := strings.Split("a b c d e f g h i j k l m n o p \xff", " ")
+		publisher := componenttest.New(t, mqtt.Publish, texts{"Broker URI": uri, "Topic": version, "Quality of Service": "1", "Retain Message": "false", "Message Demarcator": " "})
+		if out := publisher.Run(componenttest.File{Content: strings.Join(sent, " ")}); len(out["success"]) != 1 {
+			t.Fatalf("got %v\n%s", out, publisher.Log())
+		}
+		consumer.Restart()
+		consumer.Restart()
+		out := consumer.Run()
+		if got := out.Contents("Message"); !slices.Equal(got, sent) || out["Message"][0].Attributes["mqtt.topic"] != version {
+			t.Errorf("version %s gave %q", version, got)
+		}
+		consumer.Restart()
+		if got := consumer.Run(); len(got) > 0 {
+			t.Errorf("version %s then gave %q", version, got)
+		}
+	}
+}

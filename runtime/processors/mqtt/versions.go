@@ -67,6 +67,7 @@ func (b *broker) dial3(ctx context.Context, l *link, address *url.URL, settings 
 		}
 		return nil
 	}
+	l.unsubscribe = func(ctx context.Context, filter string) error { return wait(ctx, client.Unsubscribe(filter)) }
 	return wait(ctx, client.Connect())
 }
 
@@ -115,6 +116,10 @@ func (b *broker) dial5(ctx context.Context, l *link, address *url.URL, settings 
 	}
 	l.subscribe = func(ctx context.Context, filter string, qos byte) error {
 		_, err := client.Subscribe(ctx, &v5.Subscribe{Subscriptions: []v5.SubscribeOptions{{Topic: filter, QoS: qos}}})
+		return err
+	}
+	l.unsubscribe = func(ctx context.Context, filter string) error {
+		_, err := client.Unsubscribe(ctx, &v5.Unsubscribe{Topics: []string{filter}})
 		return err
 	}
 	request := &v5.Connect{
