@@ -8,7 +8,6 @@ package sftp
 import (
 	"cmp"
 	"context"
-	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,10 +19,10 @@ import (
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/knownhosts"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/expression"
+	"millrace.dev/millrace/runtime/firstuse"
 	"millrace.dev/millrace/runtime/stall"
 )
 
@@ -46,7 +45,7 @@ func define(name string, d component.Definition) *component.Definition {
 		{Name: "Private Key Passphrase", Sensitive: true, Expressions: scope, Description: "The passphrase of that key."},
 	}, d.Properties, []component.Property{
 		{Name: "Strict Host Key Checking", Required: true, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Refuses a server whose key is not in Host Key File. Otherwise any server is believed."},
+			Description: "Refuses a server whose key is not in Host Key File. Otherwise a server's first key is remembered, and any other is refused."},
 		{Name: "Host Key File", Resource: component.File, DependsOn: component.When("Strict Host Key Checking", "true"),
 			Description: "The servers' keys, in the format of known_hosts. Without it, ~/.ssh/known_hosts."},
 		{Name: "Connection Timeout", Required: true, Default: "30 sec", Validate: component.TimePeriod, Description: "How long to wait for a connection."},
@@ -70,7 +69,7 @@ func define(name string, d component.Definition) *component.Definition {
 			c.Missing("Password", "or Private Key Path is needed, and exports leave passwords out; supply one from a Secret with propertyRefs")
 		}
 		if !c.Bool("Strict Host Key Checking") {
-			c.Warn("Strict Host Key Checking", "is false, so any server is believed; set it to true, with a Host Key File")
+			c.Warn("Strict Host Key Checking", "is false, so whichever key a server shows first is believed; set it to true, with a Host Key File")
 		}
 	}
 	return &d
@@ -86,10 +85,12 @@ const maxConnections = 32
 
 // A pool is a processor's connections.
 type pool struct {
-	templates  []*expression.Template
-	dialer     stall.Dialer
-	config     ssh.ClientConfig
+	templates []*expression.Template
+	dialer    stall.Dialer
+	config    ssh.ClientConfig
+	// knownHosts is the file of the servers' keys. Without one, they are trusted on first use.
 	knownHosts string
+	met        firstuse.Memory
 
 	mu   sync.Mutex
 	open map[login]*connection
@@ -109,8 +110,9 @@ func newPool(c *component.Config) *pool {
 		dialer: stall.Dialer{Connect: c.Duration("Connection Timeout"), Silence: c.Duration("Data Timeout")}, open: map[login]*connection{},
 		config: ssh.ClientConfig{
 			Config:            ssh.Config{Ciphers: list("Ciphers Allowed"), KeyExchanges: list("Key Exchange Algorithms Allowed"), MACs: list("Message Authentication Codes Allowed")},
-			HostKeyAlgorithms: list("Key Algorithms Allowed"), HostKeyCallback: ssh.InsecureIgnoreHostKey(),
+			HostKeyAlgorithms: list("Key Algorithms Allowed"),
 		},
+		met: firstuse.Memory{Host: c.Host, Instead: "set Strict Host Key Checking and a Host Key File"},
 	}
 	if c.Bool("Strict Host Key Checking") {
 		p.knownHosts = cmp.Or(c.Text("Host Key File"), filepath.Join(os.Getenv("HOME"), ".ssh", "known_hosts"))
@@ -215,13 +217,8 @@ func (p *pool) dial(ctx context.Context, l login) (_ *connection, err error) {
 	if config.Auth, err = l.methods(); err != nil {
 		return nil, err
 	}
-	if p.knownHosts != "" {
-		if config.HostKeyCallback, err = knownhosts.New(p.knownHosts); err != nil {
-			return nil, fmt.Errorf("reading the Host Key File: %w", err)
-		}
-		if config.HostKeyAlgorithms == nil {
-			config.HostKeyAlgorithms = knownAlgorithms(config.HostKeyCallback, address)
-		}
+	if err := p.checkHost(ctx, &config, address); err != nil {
+		return nil, err
 	}
 	socket, err := p.dialer.DialContext(ctx, "tcp", address)
 	if err != nil {
@@ -237,21 +234,6 @@ func (p *pool) dial(ctx context.Context, l login) (_ *connection, err error) {
 		return nil, errors.Join(err, c.transport.Close())
 	}
 	return c, nil
-}
-
-// knownAlgorithms puts first the algorithms of the keys that are on file for a
-// server. It has several keys, and would otherwise show one that is not.
-func knownAlgorithms(check ssh.HostKeyCallback, address string) (algorithms []string) {
-	blank, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize)) // Its size is right.
-	if mismatch, ok := errors.AsType[*knownhosts.KeyError](check(address, &net.TCPAddr{}, blank)); ok {
-		for _, known := range mismatch.Want {
-			if known.Key.Type() == ssh.KeyAlgoRSA {
-				algorithms = append(algorithms, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
-			}
-			algorithms = append(algorithms, known.Key.Type())
-		}
-	}
-	return append(algorithms, ssh.SupportedAlgorithms().HostKeys...)
 }
 
 func (l login) methods() (methods []ssh.AuthMethod, err error) {

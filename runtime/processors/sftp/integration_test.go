@@ -5,6 +5,8 @@ package sftp
 import (
 	"maps"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -112,6 +114,36 @@ func TestIntegrationSFTP(t *testing.T) {
 		}
 		lax := start(t, Put, settings{"Remote Path": dir, "Host Key File": dir + "/known", "Strict Host Key Checking": "false"})
 		equal(t, routed(lax.Run(named("a", "A"))), []string{"success a"})
+	})
+
+	t.Run("a key that changes", func(t *testing.T) {
+		server, dir := servers.OpenSSH(t), t.TempDir()
+		lax := settings{"Remote Path": dir, "Port": server.Port, "Private Key Path": server.Key, "Strict Host Key Checking": "false"}
+		put, list := start(t, Put, lax), start(t, List, lax)
+		equal(t, routed(put.Run(named("a", "A"))), []string{"success a"})
+		equal(t, routed(list.Run()), []string{"success a"})
+
+		keys := filepath.Dir(server.Key)
+		for _, kind := range []string{"ecdsa", "ed25519"} {
+			equal(t, os.Rename(keys+"/"+kind, keys+"/"+kind+".old"), nil)
+			servers.Run(t, exec.Command("ssh-keygen", "-q", "-t", kind, "-N", "", "-f", keys+"/"+kind))
+		}
+		server.Restart()
+		put.Restart()
+		list.Restart()
+		equal(t, routed(put.Run(named("b", "B"))), []string{})
+		equal(t, put.Pending(), 1)
+		list.Run()
+		for _, h := range []*componenttest.Harness{put, list} {
+			equal(t, strings.Contains(h.Log(), "millrace state clear") && strings.Contains(h.Log(), "identity.127.0.0.1:"+server.Port), true)
+		}
+
+		for _, kind := range []string{"ecdsa", "ed25519"} {
+			equal(t, os.Rename(keys+"/"+kind+".old", keys+"/"+kind), nil)
+			equal(t, os.Remove(keys+"/"+kind+".pub"), nil)
+		}
+		server.Restart()
+		equal(t, routed(put.Run(named("c", "C"))), []string{"success c"})
 	})
 
 	t.Run("a server that is down", func(t *testing.T) {
