@@ -1,6 +1,8 @@
 package database
 
 import (
+	"context"
+	"crypto/tls"
 	"database/sql/driver"
 	"errors"
 	"strings"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"millrace.dev/millrace/runtime/firstuse"
 	"millrace.dev/millrace/runtime/record"
 	"millrace.dev/millrace/runtime/record/sql/syntax"
 )
@@ -52,26 +55,51 @@ func configureMySQL(t *target) (_ opener, err error) {
 	store := trustStore{t.take("trustCertificateKeyStoreUrl", "trustStore", "serverSslCert"), t.take("trustCertificateKeyStorePassword", "trustStorePassword")}
 	useSSL := t.take("useSSL")
 	asked := t.flag("requireSSL") || strings.EqualFold(useSSL, "true")
-	switch mode := strings.ToLower(t.take("sslMode")); {
-	case mode == "disabled", mode == "disable", mode == "" && strings.EqualFold(useSSL, "false"):
-		asked = false
-	case mode == "preferred", mode == "" && !asked:
-		asked, config.TLSConfig = false, "preferred"
-	default:
-		asked = true
+	mode := strings.ToLower(t.take("sslMode"))
+	plain := mode == "disabled" || mode == "disable" || mode == "" && strings.EqualFold(useSSL, "false")
+	optional := mode == "preferred" || mode == "" && !asked
+	// The certificate that MySQL makes for itself names no host.
+	anyName := store.path != "" && (optional || mode == "verify_ca" || mode == "verify-ca")
+	if t.flag("verifyServerCertificate") || store.path != "" {
+		optional = false
 	}
 	return func() (_ driver.Connector, err error) {
-			if asked {
+			if !plain && !optional {
 				if config.TLS, err = store.verifying(config.Addr); err != nil {
 					return nil, err
 				}
+				if roots := config.TLS.RootCAs; anyName {
+					config.TLS.InsecureSkipVerify = true
+					config.TLS.VerifyConnection = func(state tls.ConnectionState) error { return verify(state.PeerCertificates, roots, "") }
+				}
 			}
-			return mysql.NewConnector(config)
+			connector, err := mysql.NewConnector(config)
+			if plain || !optional {
+				return connector, err
+			}
+			return &opportunist{
+				Connector: connector, servers: []string{config.Addr},
+				met: firstuse.Memory{Host: t.host, Instead: "name the server's authority with serverSslCert in the URL"},
+				connect: func(ctx context.Context, m *meeting) (driver.Conn, bool, error) {
+					return meetMySQL(ctx, config.Clone(), m)
+				},
+				offersNone: func(err error) bool { return errors.Is(err, mysql.ErrNoTLS) },
+			}, err
 		}, t.finish(`useUnicode characterEncoding characterSetResults autoReconnect failOverReadOnly maxReconnects allowPublicKeyRetrieval
 		rewriteBatchedStatements useServerPrepStmts cachePrepStmts prepStmtCacheSize prepStmtCacheSqlLimit useCursorFetch defaultFetchSize
 		useCompression tcpKeepAlive zeroDateTimeBehavior useLegacyDatetimeCode useJDBCCompliantTimezoneShift useTimezone tinyInt1isBit yearIsDateType
-		allowLoadLocalInfile allowLocalInfile verifyServerCertificate enabledTLSProtocols tlsVersions trustCertificateKeyStoreType
+		allowLoadLocalInfile allowLocalInfile enabledTLSProtocols tlsVersions trustCertificateKeyStoreType
 		nullCatalogMeansCurrent nullDatabaseMeansCurrent useInformationSchema permitMysqlScheme useBulkStmts`)
+}
+
+func meetMySQL(ctx context.Context, config *mysql.Config, m *meeting) (driver.Conn, bool, error) {
+	config.TLS, config.AllowFallbackToPlaintext = m.checking(&tls.Config{MinVersion: tls.VersionTLS12}, config.Addr), m.mayBePlain(config.Addr)
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, false, err
+	}
+	conn, err := connector.Connect(ctx)
+	return conn, m.shown.Load() != nil, err
 }
 
 // diagnoseMySQL follows the error references of MySQL and MariaDB.

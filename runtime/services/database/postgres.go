@@ -2,12 +2,16 @@ package database
 
 import (
 	"cmp"
+	"context"
+	"crypto/tls"
 	"database/sql/driver"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +21,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"millrace.dev/millrace/runtime/firstuse"
 	"millrace.dev/millrace/runtime/record"
 	"millrace.dev/millrace/runtime/record/sql/syntax"
 	"millrace.dev/millrace/runtime/stall"
@@ -58,11 +63,13 @@ func configurePostgres(t *target) (opener, error) {
 	if ssl, given := t.options["ssl"]; t.flag("ssl") || given && ssl.value == "" {
 		mode = cmp.Or(mode, "verify-full")
 	}
-	switch mode {
-	case "require":
+	named, optional := t.options["sslrootcert"].value != "", slices.Contains([]string{"", "allow", "prefer"}, mode)
+	switch {
+	case optional && named:
+		mode, optional = "verify-ca", false
+	case mode == "require", mode == "verify-ca" && !named: // The system's authorities vouch for anyone's own name.
 		mode = "verify-full"
-	case "", "disable", "allow", "prefer", "verify-ca", "verify-full":
-	default:
+	case !optional && !slices.Contains([]string{"disable", "verify-ca", "verify-full"}, mode):
 		return nil, errors.New("has an sslmode that PostgreSQL does not know")
 	}
 	if strings.HasSuffix(t.options["sslfactory"].value, "NonValidatingFactory") {
@@ -104,10 +111,46 @@ func configurePostgres(t *target) (opener, error) {
 			if zone := localZone(); zone != "" {
 				config.RuntimeParams["TimeZone"] = zone
 			}
-			return stdlib.GetConnector(*config), nil
+			if !optional {
+				return stdlib.GetConnector(*config), nil
+			}
+			return opportunePostgres(config, firstuse.Memory{Host: t.host, Instead: "name the server's authority with sslrootcert in the URL"}), nil
 		}, t.finish(`reWriteBatchedInserts stringtype prepareThreshold preparedStatementCacheQueries preparedStatementCacheSizeMiB preferQueryMode
 		defaultRowFetchSize tcpKeepAlive tcpNoDelay binaryTransfer loggerLevel logLevel logUnclosedConnections assumeMinServerVersion loadBalanceHosts
 		hostRecheckSeconds autosave escapeSyntaxCallMode useSSL useUnicode characterEncoding charSet serverTimezone autoReconnect pgbouncer`)
+}
+
+// opportunePostgres takes a configuration whose attempts are each server with TLS and without.
+func opportunePostgres(config *pgx.ConnConfig, met firstuse.Memory) driver.Connector {
+	attempts := append([]*pgconn.FallbackConfig{{Host: config.Host, Port: config.Port, TLSConfig: config.TLSConfig}}, config.Fallbacks...)
+	serverOf := func(a *pgconn.FallbackConfig) string { return net.JoinHostPort(a.Host, strconv.Itoa(int(a.Port))) }
+	o := &opportunist{
+		Connector: stdlib.GetConnector(*config), met: met,
+		offersNone: func(err error) bool { return strings.Contains(err.Error(), "server refused TLS") },
+	}
+	for _, a := range attempts {
+		o.servers = append(o.servers, serverOf(a))
+	}
+	o.servers = slices.Compact(o.servers)
+	o.connect = func(ctx context.Context, m *meeting) (driver.Conn, bool, error) {
+		var allowed []*pgconn.FallbackConfig
+		for _, a := range attempts {
+			if a.TLSConfig != nil {
+				allowed = append(allowed, &pgconn.FallbackConfig{Host: a.Host, Port: a.Port, TLSConfig: m.checking(a.TLSConfig, serverOf(a))})
+			} else if m.mayBePlain(serverOf(a)) {
+				allowed = append(allowed, a)
+			}
+		}
+		own := *config
+		own.Host, own.Port, own.TLSConfig, own.Fallbacks = allowed[0].Host, allowed[0].Port, allowed[0].TLSConfig, allowed[1:]
+		conn, err := stdlib.GetConnector(own).Connect(ctx)
+		if err != nil {
+			return nil, false, err
+		}
+		_, secure := conn.(*stdlib.Conn).Conn().PgConn().Conn().(*tls.Conn)
+		return conn, secure, nil
+	}
+	return o
 }
 
 // localZone returns the name of the worker's time zone, which JDBC gives each session, if it is known.

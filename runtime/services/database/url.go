@@ -44,6 +44,8 @@ type target struct {
 	zone string
 	// options holds, by lower-case name, those that are still to be translated.
 	options map[string]option
+	// host is where an opener keeps what it learns of servers.
+	host *component.Host
 }
 
 type option struct{ name, value string }
@@ -58,6 +60,7 @@ func readTarget(c *component.Config) (*target, error) {
 			to.set(strings.TrimPrefix(name, sensitivePrefix), c.Text(name))
 		}
 	}
+	to.host = c.Host
 	to.user = cmp.Or(c.Text("Database User"), to.take("user", "username"), to.user)
 	to.password = cmp.Or(c.Text("Password"), to.take("password"), to.password)
 	return to, nil
