@@ -92,8 +92,12 @@ func diagnoseClickHouse(e *Error) bool {
 	switch e.Code = server.Code; {
 	case e.Code == 159:
 		e.Cause = Slow
-	// Logins; too many queries or parts; the network; out of memory or disk; read-only; Keeper.
-	case slices.Contains([]int{192, 193, 194, 516, 202, 203, 252, 209, 210, 279, 236, 394, 241, 243, 242, 225, 285, 319, 425, 999}, e.Code):
+	case e.Code == 473:
+		e.Cause = Contended
+	case slices.Contains([]int{192, 193, 194, 516}, e.Code), // logins
+		slices.Contains([]int{173, 201, 202, 203, 241, 243, 252, 364, 439}, e.Code),      // no room
+		slices.Contains([]int{198, 209, 210, 236, 279, 319, 394, 425}, e.Code),           // the network, or cut off
+		slices.Contains([]int{225, 242, 244, 254, 265, 285, 286, 289, 369, 999}, e.Code): // replicas and Keeper
 		e.Cause = Unavailable
 	}
 	return true

@@ -148,6 +148,21 @@ func TestCauses(t *testing.T) {
 		{oracle, &network.OracleError{ErrCode: 3113}, Unavailable},
 		{oracle, &network.OracleError{ErrCode: 12899}, Rejected},
 		{clickHouse, &clickhouse.Error{Code: 252}, Unavailable},
+		// These come back on every try, and would hold up all that is behind them.
+		{postgres, &pgconn.PgError{Code: "08P01", SeverityUnlocalized: "ERROR", Routine: "exec_bind_message"}, Rejected},
+		{postgres, &pgconn.PgError{Code: "53400"}, Rejected},
+		{mySQL, &mysql.MySQLError{Number: 1038}, Rejected},
+		// These pass, and must not send good data to failure.
+		{postgres, &pgconn.PgError{Code: "08P01", Message: "query_wait_timeout"}, Unavailable},
+		{postgres, &pgconn.PgError{Code: "72000"}, Contended},
+		{mySQL, &mysql.MySQLError{Number: 1020}, Contended},
+		{mySQL, &mysql.MySQLError{Number: 3101}, Contended},
+		{mySQL, &mysql.MySQLError{Number: 1792}, Unavailable},
+		{sqlServer, mssql.Error{Number: 42109, Class: 16}, Unavailable},
+		{oracle, &network.OracleError{ErrCode: 31}, Unavailable},
+		{oracle, &network.OracleError{ErrCode: 1688}, Unavailable},
+		{clickHouse, &clickhouse.Error{Code: 473}, Contended},
+		{clickHouse, &clickhouse.Error{Code: 286}, Unavailable},
 	} {
 		err := (&Conn{Dialect: c.in, pool: &Pool{}}).failed(t.Context(), c.err)
 		_, retried := errors.AsType[*component.RetryError](err)

@@ -110,12 +110,12 @@ func diagnoseMySQL(e *Error) bool {
 	}
 	e.Code, e.State = int(server.Number), strings.Trim(string(server.SQLState[:]), "\x00")
 	switch server.Number {
-	case 1205, 1213, 1412: // lock wait, deadlock, table changed
+	case 1205, 3572, 1213, 1020, 1412, 3101: // a lock, a deadlock, a row or table that changed, a conflict in a replication group
 		e.Cause = Contended
 	case 1969, 3024: // statement time limits
 		e.Cause = Slow
-	// Out of disk, memory or connections; shutting down, killed or cut off; read-only; a failed commit.
-	case 1021, 1037, 1038, 1040, 1041, 1114, 1203, 1226, 1461, 1047, 1053, 1152, 1158, 1159, 1160, 1161, 1317, 1927, 4031, 1836, 1180:
+	// Out of disk, memory, threads, transactions or connections; shutting down, killed or cut off; read-only; a failed commit.
+	case 1021, 1037, 1040, 1041, 1114, 1135, 1637, 1203, 1226, 1461, 1047, 1053, 1152, 1158, 1159, 1160, 1161, 1317, 1927, 4031, 1792, 1836, 1180:
 		e.Cause = Unavailable
 	case 1290: // An option of the server forbids the statement, as on a replica during a failover.
 		if strings.Contains(server.Message, "read-only") {

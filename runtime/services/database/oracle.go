@@ -94,7 +94,7 @@ func configureOracle(t *target) (opener, error) {
 		oracle.net.keepAlive oracle.jdbc.timezoneAsRegion oracle.jdbc.J2EE13Compliant oracle.jdbc.fanEnabled remarksReporting`)
 }
 
-// diagnoseOracle follows Oracle's Database Error Messages.
+// diagnoseOracle follows Oracle's Database Error Messages, and what its ODPI-C takes for a lost session.
 func diagnoseOracle(e *Error) bool {
 	server, ok := errors.AsType[*network.OracleError](e.Err)
 	if !ok {
@@ -105,8 +105,10 @@ func diagnoseOracle(e *Error) bool {
 		e.Cause = Contended
 	case e.Code == 1013:
 		e.Cause = Slow
-	case slices.Contains([]int{18, 20, 28, 257, 1012, 1033, 1034, 1089, 1090, 1092, 1109, 1653, 1654, 2396, 3113, 3114, 3135, 4030, 4031, 16000, 25408}, e.Code),
-		12150 <= e.Code && e.Code <= 12699: // the network
+	case slices.Contains([]int{22, 28, 31, 45, 378, 603, 609, 1012, 1041, 1043, 2396, 3113, 3114, 3122, 3135, 27146, 28511}, e.Code), // a lost session
+		slices.Contains([]int{1033, 1034, 1089, 1090, 1092, 1109, 16000, 25402, 25408}, e.Code), // a restart or a failover
+		slices.Contains([]int{18, 20, 257, 1653, 1654, 1688, 1691, 4030, 4031}, e.Code),         // no room
+		12150 <= e.Code && e.Code <= 12699:                                                      // the network
 		e.Cause = Unavailable
 	}
 	return true

@@ -177,7 +177,9 @@ func diagnosePostgres(e *Error) bool {
 	switch class := server.Code[:min(2, len(server.Code))]; {
 	case server.Code == "57014":
 		e.Cause = Slow
-	case class == "40" && server.Code != "40002", server.Code == "55P03", server.Code == "55006":
+	case server.Code == "53400", server.Code == "08P01" && server.SeverityUnlocalized == "ERROR" && server.Routine != "":
+		// A configured limit, or the wrong number of arguments. PgBouncer gives 08P01 for its outages, with no routine.
+	case class == "40" && server.Code != "40002", slices.Contains([]string{"55P03", "55006", "72000"}, server.Code):
 		e.Cause = Contended
 	case slices.Contains([]string{"08", "53", "57"}, class), slices.Contains([]string{"25006", "58000", "58030"}, server.Code), server.SeverityUnlocalized == "FATAL":
 		e.Cause = Unavailable // 25006 is a primary that has become a standby.

@@ -125,7 +125,7 @@ func configureSQLServer(t *target) (opener, error) {
 		disableStatementPooling statementPoolingCacheSize connectRetryCount connectRetryInterval sslProtocol lastUpdateCount xopenStates`)
 }
 
-// diagnoseSQLServer follows the engine's error list, and Azure SQL's list of transient errors.
+// diagnoseSQLServer follows the engine's error list, and the transient errors of Azure SQL and of Microsoft's client.
 func diagnoseSQLServer(e *Error) bool {
 	server, ok := errors.AsType[mssql.Error](e.Err)
 	if !ok {
@@ -134,7 +134,7 @@ func diagnoseSQLServer(e *Error) bool {
 	switch e.Code = int(server.Number); e.Code {
 	case 1204, 1205, 1222, 3960, 41301, 41302, 41305, 41325:
 		e.Cause = Contended
-	case 596, 615, 926, 976, 983, 3906, 4060, 4221, 6005, 10928, 10929, 40197, 40501, 40613, 49918, 49919, 49920:
+	case 596, 615, 926, 976, 983, 3906, 4060, 4221, 6005, 10928, 10929, 40143, 40197, 40501, 40540, 40613, 42108, 42109, 49918, 49919, 49920:
 		e.Cause = Unavailable
 	default:
 		if server.Class >= 17 { // These severities are faults of the server.
