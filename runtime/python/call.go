@@ -27,7 +27,10 @@ func (c *call) reply(p *process, q *question) error {
 	if q.Ask == "read" && c.file != nil {
 		size := c.file.Content.Size()
 		offset := min(max(q.Offset, 0), size)
-		return p.send(answer{}, c.file.Content.Slice(offset, min(max(q.Size, 0), size-offset)))
+		if size = min(max(q.Size, 0), size-offset); !container.admit(p, size) {
+			return p.died()
+		}
+		return p.send(answer{}, c.file.Content.Slice(offset, size))
 	}
 	value, err := c.answer(q)
 	if err == nil {

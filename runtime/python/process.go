@@ -57,6 +57,8 @@ type process struct {
 	timeout  time.Duration
 	watchdog *time.Timer
 	hung     atomic.Bool
+	// starved is set once it is ended for want of memory.
+	starved atomic.Pointer[death]
 	// broken is set once the pipes are out of step.
 	broken bool
 }
@@ -124,8 +126,10 @@ func (p *process) start(interpreter string, log *slog.Logger) error {
 		defer close(p.quiet)
 		p.lastLine = relay(ours[2], log)
 	}()
+	container.add(p)
 	go func() {
 		_ = p.cmd.Wait()
+		container.remove(p)
 		close(p.exited)
 		// A child that it forked may hold the pipes open for ever.
 		for _, pipe := range p.pipes {
@@ -167,24 +171,29 @@ func (p *process) release() {
 	_ = os.RemoveAll(p.dir)
 }
 
-// watch kills the process if ctx ends, or if a reply takes longer than timeout,
-// until the function that it returns is called.
+// watch kills the process if ctx ends, if a reply takes longer than timeout, or
+// if it outgrows the container, until the function that it returns is called.
 func (p *process) watch(ctx context.Context, timeout time.Duration) (stop func()) {
 	p.timeout = timeout
 	p.watchdog = time.AfterFunc(timeout, func() {
 		p.hung.Store(true)
 		p.kill()
 	})
-	unwatch := context.AfterFunc(ctx, p.kill)
+	unwatch, unguard := context.AfterFunc(ctx, p.kill), container.watch()
 	return func() {
 		p.watchdog.Stop()
 		unwatch()
+		unguard()
 	}
 }
 
 // died explains a failure of the pipes.
 func (p *process) died() error {
-	if p.end(); p.hung.Load() {
+	p.end()
+	if starved := p.starved.Load(); starved != nil {
+		return starved
+	}
+	if p.hung.Load() {
 		return &death{fmt.Sprintf("did not answer within python.timeout, which is %s", component.FormatDuration(p.timeout))}
 	}
 	return &death{fmt.Sprintf("ended (%v)", p.cmd.ProcessState)}

@@ -5,15 +5,26 @@ import os
 import struct
 import sys
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 from nifiapi._worker import WorkerError
 
 Header = dict[str, Any]
-Body = bytes | bytearray | memoryview
+Body = str | bytes | bytearray | memoryview
 
 _SIZES = struct.Struct("<IQ")
 encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+def _pieces(body: Body) -> Iterator[bytes | bytearray | memoryview]:
+    """Yield a body as bytes, text a little at a time."""
+    if not isinstance(body, str):
+        yield body
+        return
+    step = 1 << 18
+    for start in range(0, len(body), step):
+        yield body[start : start + step].encode()
 
 
 class Channel:
@@ -74,6 +85,8 @@ class Channel:
 
     def _write(self, header: Header, body: Body) -> None:
         encoded = encode(header).encode()
-        self._out.write(_SIZES.pack(len(encoded), len(body)) + encoded)
-        self._out.write(body)
+        # Text that cannot be encoded raises here, before any of the frame is out.
+        size = len(body) if not isinstance(body, str) or body.isascii() else sum(map(len, _pieces(body)))
+        self._out.write(_SIZES.pack(len(encoded), size) + encoded)
+        self._out.writelines(_pieces(body))
         self._out.flush()

@@ -170,13 +170,11 @@ def _reply(result: object, method: str) -> Reply:
     header: Header = {"relationship": _name(result.relationship), "made": True}
     if result.attributes:
         header["attributes"] = _texts(result.attributes)
-    contents: object = result.contents
+    contents: object = result.given
     if contents is None:
         return header, b""
     header["hasContent"] = True
-    if isinstance(contents, str):
-        return header, contents.encode()
-    if not isinstance(contents, bytes | bytearray | memoryview):
+    if not isinstance(contents, str | bytes | bytearray | memoryview):
         raise ProcessorError(f"{method} returned a {type(contents).__name__} as contents, not bytes or str")
     return header, memoryview(contents).cast("B") if isinstance(contents, memoryview) else contents
 

@@ -34,7 +34,16 @@ class Result:
     ) -> None:
         self.relationship = relationship
         self.attributes = attributes
-        self.contents = contents.encode() if isinstance(contents, str) else contents
+        self.given = contents
+        """The contents as they were given. Text stays text, which the host sends without a second copy."""
+
+    @property
+    def contents(self) -> bytes | bytearray | None:
+        return self.given.encode() if isinstance(self.given, str) else self.given
+
+    @contents.setter
+    def contents(self, contents: bytes | bytearray | str | None) -> None:
+        self.given = contents
 
     def getRelationship(self) -> str | Relationship:
         return self.relationship
