@@ -1,7 +1,6 @@
 package record
 
 import (
-	"fmt"
 	"runtime"
 	"time"
 )
@@ -65,12 +64,7 @@ func (a *aheadReader) run() {
 }
 
 func (b *batch) fill(reader Reader) {
-	defer func() {
-		// The engine guards only its own goroutines.
-		if cause := recover(); cause != nil {
-			b.err = fmt.Errorf("the record reader has a bug: %v", cause)
-		}
-	}()
+	defer guard(&b.err)
 	b.arena.Reset()
 	b.records = b.records[:0]
 	start := time.Now()

@@ -20,6 +20,9 @@
 // format; package access gives them NiFi's schema strategies. Processors reach
 // them through [IO], which also sets NiFi's attributes.
 //
+// Work that treats each record on its own goes through [IO.InParts], which cuts
+// large content up and uses every core. Other work has [ReadAhead].
+//
 // NiFi's rules for changing a value's type are in [Coerce], and those for
 // finding a schema from data in [Shape]. Both keep data that NiFi would lose.
 package record

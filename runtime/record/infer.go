@@ -157,7 +157,7 @@ func (s *Shape) AddNumber(text string) bool {
 
 // AddString notes quoted text, which is a String unless it fits one of formats.
 func (s *Shape) AddString(text string, formats *Formats) {
-	if formats.none() {
+	if formats.IsZero() {
 		s.kinds |= 1 << String
 	} else {
 		s.Add(GuessTemporal(text, formats))
@@ -168,10 +168,6 @@ func (s *Shape) AddString(text string, formats *Formats) {
 // An empty one says nothing.
 func (s *Shape) AddText(text string, formats *Formats) {
 	if text == "" {
-		return
-	}
-	if text[0] > '9' && len(text) > len("false") {
-		s.AddString(text, formats)
 		return
 	}
 	if v, n := guessPlain(text); v.kind.IsNumber() {

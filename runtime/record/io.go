@@ -61,15 +61,25 @@ func All(reader Reader) iter.Seq2[*Record, error] {
 type IO struct {
 	Reader ReaderFactory
 	Writer WriterFactory
+
+	// Within [IO.InParts], part stands for the whole FlowFile.
+	part       Part
+	partSchema *Schema
 }
+
+// InPart reports whether p reads only a part of its FlowFile. See [IO.InParts].
+func (p IO) InPart() bool { return p.part != nil }
 
 // NewIO reads [ReaderProperty] and [WriterProperty].
 func NewIO(c *component.Config) IO {
-	return IO{component.Service[ReaderFactory](c, "Record Reader"), component.Service[WriterFactory](c, "Record Writer")}
+	return IO{Reader: component.Service[ReaderFactory](c, "Record Reader"), Writer: component.Service[WriterFactory](c, "Record Writer")}
 }
 
 // Open returns a reader of f, which the caller closes.
 func (p IO) Open(ctx context.Context, f *component.FlowFile) (Reader, error) {
+	if p.InPart() {
+		return p.part.Open(p.partSchema)
+	}
 	reader, err := p.Reader.NewReader(ctx, f, ReadOptions{})
 	if err != nil {
 		return nil, err
@@ -84,6 +94,14 @@ func (p IO) Create(ctx context.Context, s component.Session, f *component.FlowFi
 	if err != nil {
 		return nil, err
 	}
+	return p.newOutput(ctx, s, f, schema)
+}
+
+func (p IO) newOutput(ctx context.Context, s component.Session, f *component.FlowFile, schema *Schema) (*Output, error) {
+	if p.InPart() {
+		writer, err := newFragment(p.Writer.(Joiner), f, schema)
+		return &Output{schema: schema, writer: writer}, err
+	}
 	return NewOutput(ctx, s, p.Writer, f, schema, WriteOptions{})
 }
 
@@ -92,10 +110,26 @@ func (p IO) Create(ctx context.Context, s component.Session, f *component.FlowFi
 // returns nil drops the record. As in NiFi, the first record written decides the
 // schema that the writer inherits. Errors are already [Failure]s.
 func (p IO) Rewrite(ctx context.Context, s component.Session, f *component.FlowFile, change func(*Record) (*Record, error)) (count int, err error) {
-	defer func() { err = Failure(err) }()
+	work := func(p IO) (Outputs, error) {
+		out, err := p.rewrite(ctx, s, f, change)
+		return Outputs{"": out}, err
+	}
+	var outputs Outputs
+	if change == nil {
+		outputs, err = p.InParts(ctx, s, f, work)
+	} else {
+		outputs, err = work(p)
+	}
+	if err != nil {
+		return 0, Failure(err)
+	}
+	return outputs[""].Count, Failure(outputs[""].Finish(f))
+}
+
+func (p IO) rewrite(ctx context.Context, s component.Session, f *component.FlowFile, change func(*Record) (*Record, error)) (*Output, error) {
 	reader, err := p.Open(ctx, f)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer reader.Close()
 	var out *Output
@@ -113,15 +147,13 @@ func (p IO) Rewrite(ctx context.Context, s component.Session, f *component.FlowF
 			err = out.Write(r)
 		}
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
 	if out == nil {
-		if out, err = p.Create(ctx, s, f, reader.Schema()); err != nil {
-			return 0, err
-		}
+		return p.Create(ctx, s, f, reader.Schema())
 	}
-	return out.Count, out.Finish(f)
+	return out, nil
 }
 
 // An Output is a set of records on its way to being a FlowFile's content.
@@ -129,6 +161,7 @@ type Output struct {
 	// Count is the number of records written so far.
 	Count int
 
+	schema  *Schema
 	content component.Writer
 	writer  Writer
 }
@@ -140,7 +173,7 @@ func NewOutput(ctx context.Context, s component.Session, factory WriterFactory, 
 	if err != nil {
 		return nil, err
 	}
-	return &Output{content: content, writer: writer}, nil
+	return &Output{schema: schema, content: content, writer: writer}, nil
 }
 
 // retrying marks the store's errors, such as a full disk, as no fault of the data.

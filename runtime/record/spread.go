@@ -16,9 +16,9 @@ type Emitter func(output string, r *Record) error
 // But if a later one has more, which NiFi would drop, the rest of that run only
 // finds a schema that holds them all, and produce is run again. start gives the
 // schema to begin with, and is usually [Record.Schema].
-func (p IO) Spread(ctx context.Context, s component.Session, f *component.FlowFile, start func(first *Record) *Schema, produce func(Emitter) error) (map[string]*Output, error) {
+func (p IO) Spread(ctx context.Context, s component.Session, f *component.FlowFile, start func(first *Record) *Schema, produce func(Emitter) error) (Outputs, error) {
 	var (
-		outputs            = map[string]*Output{}
+		outputs            = Outputs{}
 		last               *Output
 		lastName           string
 		wanted             growingSchema
@@ -27,7 +27,7 @@ func (p IO) Spread(ctx context.Context, s component.Session, f *component.FlowFi
 	write := func(name string, r *Record) (err error) {
 		if last == nil || name != lastName {
 			if outputs[name] == nil {
-				if outputs[name], err = NewOutput(ctx, s, p.Writer, f, wanted.Schema, WriteOptions{}); err != nil {
+				if outputs[name], err = p.newOutput(ctx, s, f, wanted.Schema); err != nil {
 					return err
 				}
 			}
@@ -49,7 +49,7 @@ func (p IO) Spread(ctx context.Context, s component.Session, f *component.FlowFi
 		return write(name, r)
 	})
 	if err == nil && outgrown {
-		outputs, last = map[string]*Output{}, nil
+		outputs, last = Outputs{}, nil
 		err = produce(write)
 	}
 	return outputs, err

@@ -88,23 +88,36 @@ func (p *querier) Transform(ctx context.Context, s component.Session, f *compone
 	return nil
 }
 
-func (p *querier) query(ctx context.Context, s component.Session, f *component.FlowFile) error {
-	jobs, outputs := make([]sql.Job, len(p.routes)), make([]*record.Output, len(p.routes))
+func (p *querier) query(ctx context.Context, s component.Session, f *component.FlowFile) (err error) {
+	queries, rowwise := make([]*syntax.Query, len(p.routes)), true
 	for i, route := range p.routes {
-		query, err := route.statement(f)
-		if err != nil {
+		if queries[i], err = route.statement(f); err != nil {
 			return err
 		}
-		jobs[i] = sql.Job{Name: route.name, Query: query, Start: func(schema *record.Schema) (_ func(*record.Record) error, err error) {
-			outputs[i], err = p.io.Create(ctx, s, f, schema)
-			return outputs[i].Write, err
-		}}
+		rowwise = rowwise && sql.IsRowwise(queries[i])
 	}
-	table := sql.Table{Name: tableName, Open: func() (record.Reader, error) { return p.io.Open(ctx, f) }}
-	if err := sql.Run(ctx, []sql.Table{table}, jobs...); err != nil {
+	run := func(io record.IO) (record.Outputs, error) {
+		jobs, outputs := make([]sql.Job, len(p.routes)), record.Outputs{}
+		for i, route := range p.routes {
+			jobs[i] = sql.Job{Name: route.name, Query: queries[i], Start: func(schema *record.Schema) (_ func(*record.Record) error, err error) {
+				outputs[route.name], err = io.Create(ctx, s, f, schema)
+				return outputs[route.name].Write, err
+			}}
+		}
+		table := sql.Table{Name: tableName, Open: func() (record.Reader, error) { return io.Open(ctx, f) }}
+		return outputs, sql.Run(ctx, []sql.Table{table}, jobs...)
+	}
+	var outputs record.Outputs
+	if rowwise {
+		outputs, err = p.io.InParts(ctx, s, f, run)
+	} else {
+		outputs, err = run(p.io)
+	}
+	if err != nil {
 		return err
 	}
-	for i, out := range outputs {
+	for _, route := range p.routes {
+		out := outputs[route.name]
 		if out.Count == 0 && !p.keepEmpty {
 			continue
 		}
@@ -112,8 +125,8 @@ func (p *querier) query(ctx context.Context, s component.Session, f *component.F
 		if err := out.Finish(result); err != nil {
 			return err
 		}
-		result.Set(routeAttribute, p.routes[i].name)
-		s.Transfer(result, p.routes[i].name)
+		result.Set(routeAttribute, route.name)
+		s.Transfer(result, route.name)
 	}
 	return nil
 }

@@ -64,7 +64,7 @@ func (p *counter) Transform(ctx context.Context, s component.Session, f *compone
 		name    []byte
 		fields  []recordpath.Field
 	)
-	_, err = scan(ctx, p.reader, f, func(number int, r *record.Record) (err error) {
+	_, err = scan(ctx, record.IO{Reader: p.reader}, f, func(number int, r *record.Record) (err error) {
 		records = number
 		for i := 0; i < len(paths) && err == nil; i++ {
 			fields, err = paths[i].Select(r, fields[:0])

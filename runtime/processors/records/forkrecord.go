@@ -45,8 +45,18 @@ func (p *forker) Transform(ctx context.Context, s component.Session, f *componen
 		return record.Failure(err)
 	}
 	forked := f.Child()
+	err = (&reshaper{IO: p.IO}).reshape(ctx, s, f, forked, func(bool) change { return p.forking(paths) })
+	if err != nil {
+		return record.Failure(err)
+	}
+	s.Transfer(forked, "fork")
+	s.Transfer(f, "original")
+	return nil
+}
+
+func (p *forker) forking(paths []namedPath) change {
 	var fields []recordpath.Field
-	err = (&reshaper{IO: p.IO}).reshape(ctx, s, f, forked, func(_ int, r *record.Record, emit func(*record.Record) error) (err error) {
+	return func(_ int, r *record.Record, emit func(*record.Record) error) (err error) {
 		arrays, elements := 0, 0
 		for _, path := range paths {
 			fields, err = path.Select(r, fields[:0])
@@ -64,13 +74,7 @@ func (p *forker) Transform(ctx context.Context, s component.Session, f *componen
 			return emit(r)
 		}
 		return nil
-	})
-	if err != nil {
-		return record.Failure(err)
 	}
-	s.Transfer(forked, "fork")
-	s.Transfer(f, "original")
-	return nil
 }
 
 func (p *forker) fork(r *record.Record, array recordpath.Field, emit func(*record.Record) error) (err error) {

@@ -26,18 +26,22 @@ var RemoveRecordField = &component.Definition{
 	Attributes:    record.Attributes(),
 	NewTransformer: func(c *component.Config) (component.Transformer, error) {
 		pathsFor := pathsOf(c)
-		return &reshaper{IO: record.NewIO(c), structural: true, prepare: func(f *component.FlowFile) (change, error) {
+		return &reshaper{IO: record.NewIO(c), structural: true, prepare: func(f *component.FlowFile) (changer, error) {
 			paths, err := pathsFor(f)
-			var fields []recordpath.Field
-			return func(_ int, r *record.Record, emit func(*record.Record) error) (err error) {
-				for _, path := range paths {
-					if fields, err = path.Select(r, fields[:0]); err != nil {
-						return fmt.Errorf("property %q: %w", path.name, err)
-					}
-					recordpath.RemoveAll(fields)
-				}
-				return emit(r)
-			}, err
+			return func(bool) change { return removing(paths) }, err
 		}}, nil
 	},
+}
+
+func removing(paths []namedPath) change {
+	var fields []recordpath.Field
+	return func(_ int, r *record.Record, emit func(*record.Record) error) (err error) {
+		for _, path := range paths {
+			if fields, err = path.Select(r, fields[:0]); err != nil {
+				return fmt.Errorf("property %q: %w", path.name, err)
+			}
+			recordpath.RemoveAll(fields)
+		}
+		return emit(r)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -41,6 +42,8 @@ type fieldScope struct {
 	file   *component.FlowFile
 	number int
 	field  *recordpath.Field
+	// ordered is set once a value has depended on the records before this one.
+	ordered bool
 	// selected is memory for [fieldScope.each].
 	selected []recordpath.Field
 }
@@ -87,6 +90,7 @@ func (s *fieldScope) Get(name string) (string, bool) {
 	case "field.type":
 		return typeNames()[typeOf(s.field).Kind], true
 	case "record.index":
+		s.ordered = true
 		return strconv.Itoa(s.number), true
 	}
 	return "", false
@@ -105,23 +109,43 @@ func (s *fieldScope) All() iter.Seq2[string, string] {
 // onTargets returns a reshaper that acts on each selected field with the text of its property.
 func onTargets(c *component.Config, act func(field *recordpath.Field, text string) error) *reshaper {
 	targets := targetsOf(c)
-	return &reshaper{IO: record.NewIO(c), prepare: func(f *component.FlowFile) (change, error) {
-		scope := &fieldScope{file: f}
-		return func(number int, r *record.Record, emit func(*record.Record) error) error {
-			scope.number = number
-			for i := range targets {
-				err := scope.each(&targets[i], r, func(field *recordpath.Field) error {
-					text, err := scope.evaluate(targets[i].value)
-					if err != nil {
-						return err
-					}
-					return act(field, text)
-				})
-				if err != nil {
+	// A counter must number the records in their order.
+	counts := slices.ContainsFunc(targets, func(t target) bool {
+		source := t.value.Source()
+		return strings.Contains(source, "nextInt") || strings.Contains(source, "evaluateELString")
+	})
+	return &reshaper{IO: record.NewIO(c), prepare: func(f *component.FlowFile) (changer, error) {
+		return func(inPart bool) change {
+			scope := &fieldScope{file: f}
+			return func(number int, r *record.Record, emit func(*record.Record) error) error {
+				if inPart && counts {
+					return record.ErrWhole
+				}
+				scope.number = number
+				if err := scope.actOn(targets, r, act); err != nil {
 					return err
 				}
+				if inPart && scope.ordered {
+					return record.ErrWhole
+				}
+				return emit(r)
 			}
-			return emit(r)
 		}, nil
 	}}
+}
+
+func (s *fieldScope) actOn(targets []target, r *record.Record, act func(*recordpath.Field, string) error) error {
+	for i := range targets {
+		err := s.each(&targets[i], r, func(field *recordpath.Field) error {
+			text, err := s.evaluate(targets[i].value)
+			if err != nil {
+				return err
+			}
+			return act(field, text)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -85,11 +85,11 @@ func (p *copier) Transform(ctx context.Context, s component.Session, f *componen
 		return p.reshaper.Transform(ctx, s, f)
 	}
 	// A record that has nothing to be replaced by must not bring its old fields into the schema.
-	apply, err := p.prepare(f)
+	newChange, err := p.prepare(f)
 	if err != nil {
 		return record.Failure(err)
 	}
-	number := 0
+	apply, number := newChange(false), 0
 	_, err = p.Rewrite(ctx, s, f, func(r *record.Record) (result *record.Record, err error) {
 		number++
 		err = apply(number, r, func(changed *record.Record) error { result = changed; return nil })
@@ -101,13 +101,17 @@ func (p *copier) Transform(ctx context.Context, s component.Session, f *componen
 	return err
 }
 
-func (p *copier) prepare(f *component.FlowFile) (_ change, err error) {
+func (p *copier) prepare(f *component.FlowFile) (_ changer, err error) {
 	sources := make([]*recordpath.Path, len(p.sources))
 	for i, source := range p.sources {
 		if sources[i], err = source(f); err != nil {
 			return nil, err
 		}
 	}
+	return func(bool) change { return p.copying(sources) }, nil
+}
+
+func (p *copier) copying(sources []*recordpath.Path) change {
 	var scope fieldScope
 	var found []recordpath.Field
 	return func(_ int, r *record.Record, emit func(*record.Record) error) error {
@@ -130,7 +134,7 @@ func (p *copier) prepare(f *component.FlowFile) (_ change, err error) {
 			}
 		}
 		return emit(r)
-	}, nil
+	}
 }
 
 func (p *copier) copyInto(field *recordpath.Field, found []recordpath.Field) error {

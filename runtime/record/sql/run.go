@@ -50,6 +50,24 @@ func Check(query *syntax.Query, tables ...string) error {
 	return catch(func() { (&scope{run: r}).query(query) })
 }
 
+// IsRowwise reports whether a statement only filters and projects a table, so that
+// running it on each part of the table in turn gives the same rows.
+func IsRowwise(q *syntax.Query) bool {
+	sel := q.First.Select
+	if q.With != nil || q.Rest != nil || q.Order != nil || q.Limit != nil || q.Fetch != nil || q.Offset != 0 ||
+		sel == nil || sel.From == nil || sel.From.Query != nil || sel.Joins != nil || sel.Distinct || isGrouped(sel, nil) {
+		return false
+	}
+	var spansRows func(*syntax.Node) bool
+	spansRows = func(n *syntax.Node) bool {
+		// The clock is read once for a whole run.
+		_, isClock := clocks()[n.Text]
+		return n.Query != nil || n.Over != nil || isClock && n.Kind == syntax.Call || slices.ContainsFunc(n.Args, spansRows)
+	}
+	return (sel.Where == nil || !spansRows(sel.Where.Tree())) &&
+		!slices.ContainsFunc(sel.Items, func(item *syntax.Item) bool { return !item.Star && spansRows(item.Value.Tree()) })
+}
+
 // Run runs jobs over tables.
 func Run(ctx context.Context, tables []Table, jobs ...Job) error {
 	return (&run{ctx: ctx, limit: MaxMemory, now: time.Now().Truncate(time.Millisecond)}).execute(tables, jobs)

@@ -9,11 +9,16 @@ import (
 	"millrace.dev/millrace/runtime/record/sql/syntax"
 )
 
-func addTime(all map[string]function) {
-	for name, kind := range map[string]record.Kind{
+// clocks are the functions that read the time, and what each gives.
+func clocks() map[string]record.Kind {
+	return map[string]record.Kind{
 		"CURRENT_DATE": record.Date, "CURRENT_TIME": record.Time, "LOCALTIME": record.Time,
 		"CURRENT_TIMESTAMP": record.Timestamp, "LOCALTIMESTAMP": record.Timestamp,
-	} {
+	}
+}
+
+func addTime(all map[string]function) {
+	for name, kind := range clocks() {
 		all[name] = function{0, 1, func(c call) expr { return literal(toTemporal(record.TimestampValue(c.run.now), kind)) }}
 	}
 	all["EXTRACT"] = function{1, 1, func(c call) expr { return extract(c, c.Option) }}

@@ -12,10 +12,8 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 	"unsafe"
 
@@ -31,10 +29,16 @@ const (
 	block = 128 << 10
 	// MaxRecord is the size of the largest record.
 	MaxRecord = component.MaxInMemory
-	// divideAbove is the size from which a second goroutine pays.
-	divideAbove = 4 << 20
-	mark        = "\ufeff"
+	// maxPart is as far as a part is searched for its end.
+	maxPart = 4 << 20
+	mark    = "\ufeff"
 )
+
+// ErrCharset is wrapped by the error for a byte that is no part of a character.
+var ErrCharset = errors.New("is not UTF-8; the content is in another character set, or is not text")
+
+// partBlock is about the size of a part, which fits a core's cache with its output.
+var partBlock int64 = 256 << 10
 
 // A Window is the part of some content that is in memory.
 type Window struct {
@@ -43,10 +47,6 @@ type Window struct {
 	Last bool
 	// Transient lets Slide overwrite the text, for a pass that keeps none of it.
 	Transient bool
-	// Recoded reports that Text is not the content's own bytes.
-	Recoded bool
-	// Offset is where Text starts in the content, unless it is Recoded.
-	Offset int64
 
 	source io.Reader
 	size   int64
@@ -62,24 +62,26 @@ func Open(content component.Content, charset encoding.Encoding) (*Window, error)
 	}
 	w := &Window{}
 	if string(start) == mark {
-		w.Offset, content = int64(len(mark)), content.Slice(int64(len(mark)), content.Size()-int64(len(mark)))
+		content = content.Slice(int64(len(mark)), content.Size()-int64(len(mark)))
 	} else if charset != unicode.UTF8 || bytes.HasPrefix(start, []byte{0xff, 0xfe}) || bytes.HasPrefix(start, []byte{0xfe, 0xff}) {
-		w.Recoded, w.source = true, transform.NewReader(content.Reader(), unicode.BOMOverride(charset.NewDecoder()))
+		w.source = transform.NewReader(content.Reader(), unicode.BOMOverride(charset.NewDecoder()))
 	}
-	if blob, _ := content.Stored(); blob == nil && !w.Recoded {
+	if blob, _ := content.Stored(); blob == nil && w.source == nil {
 		data, _ := content.Bytes()
 		w.Text, w.Last = record.View(data), true
 		return w, w.check()
 	}
-	if w.size = content.Size(); !w.Recoded {
+	if w.size = content.Size(); w.source == nil {
 		w.source = content.Reader()
 	}
 	return w, w.Slide(0)
 }
 
 // Slide drops the text before from, and reads more after the rest.
-func (w *Window) Slide(from int) error {
-	w.lines, w.Offset = w.Line(from)-1, w.Offset+int64(from)
+func (w *Window) Slide(from int) error { return w.slide(from, block) }
+
+func (w *Window) slide(from int, block int64) error {
+	w.lines = w.Line(from) - 1
 	kept := w.buffer[from:]
 	if len(kept) >= MaxRecord {
 		return fmt.Errorf("line %d: the record is over %d MB; look there for a quote or a bracket that is not closed", w.lines+1, MaxRecord>>20)
@@ -112,7 +114,7 @@ func (w *Window) check() error {
 	}
 	for i, r := range w.Text {
 		if r == utf8.RuneError && !strings.HasPrefix(w.Text[i:], "\ufffd") {
-			return fmt.Errorf("line %d: the byte 0x%02X is not UTF-8; the content is in another character set, or is not text", w.Line(i), w.Text[i])
+			return fmt.Errorf("line %d: the byte 0x%02X %w", w.Line(i), w.Text[i], ErrCharset)
 		}
 	}
 	return nil
@@ -147,46 +149,29 @@ func (s *Stops) Next(text string, i int) int {
 	return i
 }
 
-// A Part is a piece of content that starts where a record probably does.
-type Part struct {
-	component.Content
-	First, Last bool
-}
-
-// Infer scans large content in parts, at the same time, and merges what they
-// show. boundary returns where a record probably starts in some text, or -1.
-// That is only a guess, which the part before proves by ending cleanly: scan must
-// fail if it does not. Infer returns nil if the caller has to scan the whole.
-func Infer(content component.Content, boundary func(text string) int, scan func(Part, *record.Shape) error) *record.Shape {
-	const maxParts, probe = 8, 64 << 10
-	count := min(int64(runtime.GOMAXPROCS(0)), maxParts, 2*content.Size()/divideAbove)
-	if count < 2 {
-		return nil
-	}
-	cuts := []int64{0}
-	for i := range count - 1 {
-		near := content.Size() / count * (i + 1)
-		text, err := content.Slice(near, probe).Bytes()
-		at := boundary(record.View(text))
-		if err != nil || at < 0 {
-			return nil
+// Parts cuts the text, from a position on, into pieces, and has part make a part of
+// each. boundary returns the last place in some text, which starts with a record,
+// where one probably ends, or 0. The parts use the window up.
+func (w *Window) Parts(from int, boundary func(text string) int, part func(text string, last bool) record.Part) record.Parts {
+	ended := false
+	return func() (record.Part, error) {
+		for !ended {
+			if ended = w.Last; ended {
+				return part(w.Text[from:], true), nil
+			}
+			if len(w.Text)-from > maxPart {
+				return nil, record.ErrWhole
+			}
+			if err := w.slide(from, partBlock); err != nil {
+				return nil, err
+			}
+			if from = 0; !w.Last {
+				from = boundary(w.Text)
+			}
+			if from > 0 {
+				return part(w.Text[:from], false), nil
+			}
 		}
-		cuts = append(cuts, near+int64(at))
+		return nil, io.EOF
 	}
-	cuts = append(cuts, content.Size())
-	shapes, errs := make([]*record.Shape, count), make([]error, count)
-	var scans sync.WaitGroup
-	for i := range count {
-		scans.Go(func() {
-			shapes[i] = &record.Shape{}
-			errs[i] = scan(Part{content.Slice(cuts[i], cuts[i+1]-cuts[i]), i == 0, i == count-1}, shapes[i])
-		})
-	}
-	if scans.Wait(); errors.Join(errs...) != nil {
-		return nil
-	}
-	for _, shape := range shapes[1:] {
-		shapes[0].Merge(shape)
-	}
-	return shapes[0]
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
@@ -59,6 +58,19 @@ type readerFactory struct {
 }
 
 func (p *readerFactory) NewReader(ctx context.Context, f *component.FlowFile, options record.ReadOptions) (record.Reader, error) {
+	r, err := p.open(ctx, f)
+	if err == nil && r.inferred {
+		r.schema, err = p.infer(ctx, f, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.options, r.options.Lenient = options, options.Lenient || options.Uncoerced
+	return r, r.bind(r.schema)
+}
+
+// open returns a reader that is past any header, and has its schema unless that is inferred.
+func (p *readerFactory) open(ctx context.Context, f *component.FlowFile) (*reader, error) {
 	schema, content, err := p.source.Schema(ctx, f)
 	if err != nil {
 		return nil, err
@@ -67,28 +79,9 @@ func (p *readerFactory) NewReader(ctx context.Context, f *component.FlowFile, op
 	if err != nil {
 		return nil, err
 	}
-	r, err := p.open(content, d, schema)
-	if err != nil {
-		return nil, err
-	}
-	r.options, r.options.Lenient = options, options.Lenient || options.Uncoerced
-	switch {
-	case schema != nil:
-	case p.source.Strategy == access.Infer:
-		if schema, err = p.infer(content, d, r); err != nil {
-			return nil, err
-		}
-	default:
-		schema = record.StringSchema(r.names...)
-	}
-	return r, r.bind(schema)
-}
-
-// open returns a reader that is past any header. schema is nil if it is to come from the content.
-func (p *readerFactory) open(content component.Content, d dialect, schema *record.Schema) (*reader, error) {
 	in, err := window.Open(content, p.charset)
 	if err != nil {
-		return nil, fmt.Errorf("%w; check the reader's Character Set", err)
+		return nil, withHint(err)
 	}
 	r := &reader{formats: p.formats, headed: schema == nil || p.hasHeader && !p.byPosition, inferred: schema == nil && p.source.Strategy == access.Infer}
 	if schema == nil || p.hasHeader {
@@ -102,35 +95,27 @@ func (p *readerFactory) open(content component.Content, d dialect, schema *recor
 	if !r.headed {
 		r.names = schema.Names()
 	}
+	if r.schema = schema; schema == nil && !r.inferred {
+		r.schema = record.StringSchema(r.names...)
+	}
 	return r, err
 }
 
 // infer goes over the rows that r is about to read.
-func (p *readerFactory) infer(content component.Content, d dialect, r *reader) (*record.Schema, error) {
-	var shape *record.Shape
-	if !r.in.Recoded && !d.controls && !d.blankRows {
-		body := r.in.Offset + int64(r.end)
-		afterLine := func(text string) int { return strings.IndexByte(text, '\n') }
-		shape = window.Infer(content.Slice(body, content.Size()-body), afterLine, func(part window.Part, shape *record.Shape) error {
-			in, err := window.Open(part.Content, unicode.UTF8)
-			if err != nil {
-				return err
-			}
-			return (&reader{scanner: newScanner(in, r.dialect), formats: r.formats, names: r.names, headed: true, inferred: true}).survey(shape)
-		})
-	}
-	if shape != nil {
-		return shape.Schema(), nil
-	}
-	shape = &record.Shape{}
+func (p *readerFactory) infer(ctx context.Context, f *component.FlowFile, r *reader) (*record.Schema, error) {
+	shape := &record.Shape{}
 	if r.in.Last {
 		again, scan := *r, *r.scanner
 		again.scanner = &scan
 		err := again.survey(shape)
 		return shape.Schema(), err
 	}
-	again, err := p.open(content, d, nil)
+	if whole := record.SurveyInParts(ctx, p, f); whole != nil {
+		return whole.Schema(), nil
+	}
+	again, err := p.open(ctx, f)
 	if err == nil {
+		again.in.Transient = true
 		err = again.survey(shape)
 	}
 	return shape.Schema(), err
@@ -151,10 +136,13 @@ type reader struct {
 	owed   int
 	held   bool
 	record record.Record
+	// confirming holds until a cell is read that might widen the schema.
+	confirming bool
+	// partial says that more rows follow the text.
+	partial bool
 }
 
 func (r *reader) survey(shape *record.Shape) error {
-	r.in.Transient = true
 	columns := make([]*record.Shape, len(r.names))
 	for i, name := range r.names {
 		columns[i] = shape.Field(name)
@@ -166,13 +154,17 @@ func (r *reader) survey(shape *record.Shape) error {
 			return err
 		}
 		for i, column := range columns {
-			cell := r.cells[i]
-			if !r.trim {
-				cell = java.Trim(cell)
-			}
-			column.AddText(cell, r.formats)
+			column.AddText(r.surveyed(r.cells[i]), r.formats)
 		}
 	}
+}
+
+// surveyed returns the text by which a cell's type is inferred.
+func (r *reader) surveyed(cell string) string {
+	if r.trim {
+		return cell
+	}
+	return java.Trim(cell)
 }
 
 func (r *reader) bind(schema *record.Schema) error {
@@ -208,7 +200,10 @@ func (r *reader) nextRow() error {
 	for err == nil && r.cells[0] == "" && len(r.required) == 0 && r.headed && strings.Trim(r.in.Text[r.start:r.end], r.separator+" \r\n") == "" {
 		err = r.next()
 	}
-	if err != nil {
+	if err != nil && r.partial && r.blankRows && r.skipped > 0 {
+		// Blank lines bear on the row after them, which is in the next part.
+		return record.ErrWhole
+	} else if err != nil {
 		return err
 	}
 	switch extra := r.cells[min(len(r.names), len(r.cells)):]; {
@@ -283,6 +278,9 @@ func (r *reader) fill(values []record.Value) error {
 				return r.errorf("%w", record.FieldError(field.Name, err))
 			}
 			values[at] = v
+		}
+		if r.confirming && cell != "" {
+			r.confirming = record.Confirms(r.surveyed(cell), values[at], r.formats)
 		}
 	}
 	return nil

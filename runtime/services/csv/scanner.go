@@ -49,6 +49,14 @@ func (s *scanner) errorf(format string, args ...any) error {
 	return fmt.Errorf("line %d: %w", s.line(), fmt.Errorf(format, args...))
 }
 
+// withHint says what to do about an error of the window.
+func withHint(err error) error {
+	if errors.Is(err, window.ErrCharset) {
+		return fmt.Errorf("%w; check the Character Set", err)
+	}
+	return err
+}
+
 // next moves to the next row that is neither blank nor a comment, or returns io.EOF.
 func (s *scanner) next() error {
 	for s.skipped = 0; ; {
@@ -59,7 +67,7 @@ func (s *scanner) next() error {
 		switch err := s.row(); {
 		case err == errShort: //nolint:errorlint // It is never wrapped.
 			if err := s.in.Slide(s.start); err != nil {
-				return err
+				return withHint(err)
 			}
 			s.end = 0
 		case err != nil:

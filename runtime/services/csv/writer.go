@@ -68,13 +68,31 @@ type writerFactory struct {
 	header, trailing, trimValues bool
 }
 
-func (p *writerFactory) NewWriter(_ context.Context, f *component.FlowFile, schema *record.Schema, out io.Writer, options record.WriteOptions) (record.Writer, error) {
+func (p *writerFactory) newWriter(f *component.FlowFile, schema *record.Schema) (*writer, error) {
 	d, err := p.dialect(f)
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{settings: p, dialect: d, out: out, columns: record.Projection{Onto: schema}, raw: options.Raw}
-	w.stops = window.StopAt(d.separator[0], cmp.Or(d.quote, "\n")[0], cmp.Or(d.escape, "\n")[0])
+	stops := window.StopAt(d.separator[0], cmp.Or(d.quote, "\n")[0], cmp.Or(d.escape, "\n")[0])
+	return &writer{settings: p, dialect: d, stops: stops, columns: record.Projection{Onto: schema}}, nil
+}
+
+// NewEncoder implements [record.Joiner].
+func (p *writerFactory) NewEncoder(f *component.FlowFile, schema *record.Schema) (record.Encoder, error) {
+	w, err := p.newWriter(f, schema)
+	return func(dst []byte, r *record.Record) ([]byte, error) {
+		w.buffer = dst
+		err := w.row(w.columns.Values(r), true)
+		return w.buffer, err
+	}, err
+}
+
+func (p *writerFactory) NewWriter(_ context.Context, f *component.FlowFile, schema *record.Schema, out io.Writer, options record.WriteOptions) (record.Writer, error) {
+	w, err := p.newWriter(f, schema)
+	if err != nil {
+		return nil, err
+	}
+	w.out, w.raw = out, options.Raw
 	if w.attributes, err = p.Begin(out, schema); p.charset != unicode.UTF8 {
 		w.encoder = transform.NewWriter(out, p.charset.NewEncoder())
 		w.out = w.encoder
@@ -128,6 +146,16 @@ func (w *writer) Write(r *record.Record) error {
 	if err := w.row(values, true); err != nil || len(w.buffer) < flushAt {
 		return err
 	}
+	return w.flush()
+}
+
+func (w *writer) WriteEncoded(rows []byte) error {
+	if !w.begun {
+		if err := w.begin(); err != nil {
+			return err
+		}
+	}
+	w.buffer = append(w.buffer, rows...)
 	return w.flush()
 }
 

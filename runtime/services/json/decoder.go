@@ -15,6 +15,9 @@ type decoder struct {
 	// elements and entries are stacks of the members of open arrays and maps.
 	elements []record.Value
 	entries  []record.Entry
+	// doubtful is set by any value that is not plainly of its type, and so might
+	// widen an inferred schema.
+	doubtful bool
 }
 
 // ParseValue returns the one JSON value in text, as type t. With a nil type,
@@ -40,12 +43,14 @@ func (d *decoder) value(t *record.Type) (v record.Value) {
 		return d.container(c, t)
 	default:
 		word := d.word()
+		d.doubtful = d.doubtful || t != nil && t.Kind == record.Decimal
 		if t != nil && t.Kind.IsNumber() && !d.options.Uncoerced {
 			if v, ok := record.NumberAs(word, t.Kind); ok {
 				return v
 			}
 		}
 		if v = d.scalar(word); t != nil && t.Kind == record.String && v.Kind().IsNumber() && !d.options.Uncoerced {
+			d.doubtful = true
 			return record.StringValue(word)
 		}
 	}
@@ -56,6 +61,7 @@ func (d *decoder) value(t *record.Type) (v record.Value) {
 }
 
 func (d *decoder) coerce(v record.Value, t *record.Type) record.Value {
+	d.doubtful = d.doubtful || !v.IsNull()
 	// JSON has no kinds of its own for these, so even an uncoerced read converts them.
 	if d.options.Uncoerced && !t.Kind.IsTemporal() {
 		return v
@@ -72,7 +78,7 @@ func (d *decoder) coerce(v record.Value, t *record.Type) record.Value {
 
 func (d *decoder) container(opener byte, t *record.Type) record.Value {
 	if t != nil && t.Kind == record.Choice {
-		t = d.choose(opener, t)
+		d.doubtful, t = true, d.choose(opener, t)
 	}
 	switch {
 	case t == nil && opener == '[':
@@ -88,6 +94,7 @@ func (d *decoder) container(opener byte, t *record.Type) record.Value {
 		d.fields(r, values)
 		return record.NestedValue(r)
 	case t.Kind == record.String && !d.options.Uncoerced:
+		d.doubtful = true
 		return record.StringValue(record.View(AppendValue(nil, d.container(opener, nil), nil)))
 	default:
 		return d.coerce(d.container(opener, nil), t)
@@ -119,7 +126,7 @@ func (d *decoder) array(element *record.Type) record.Value {
 	base := len(d.elements)
 	for more := d.enter(']'); more; more = d.more(']') {
 		v := d.value(element)
-		d.elements = append(d.elements, v)
+		d.elements, d.doubtful = append(d.elements, v), d.doubtful || v.IsNull()
 	}
 	elements := d.arena.Values(len(d.elements) - base)
 	copy(elements, d.elements[base:])
@@ -129,6 +136,7 @@ func (d *decoder) array(element *record.Type) record.Value {
 
 func (d *decoder) mapOf(element *record.Type) record.Value {
 	base := len(d.entries)
+	d.doubtful = true
 	for more := d.enter('}'); more; more = d.more('}') {
 		entry := record.Entry{Key: d.key(), Value: d.value(element)}
 		d.entries = append(d.entries, entry)
@@ -150,7 +158,7 @@ func (d *decoder) fields(r *record.Record, values []record.Value) {
 		if i == len(fields) || !d.isKey(fields[i].Name) {
 			name := d.key()
 			if i = schema.Index(name); i < 0 {
-				if d.options.KeepUnknown {
+				if d.doubtful = true; d.options.KeepUnknown {
 					unknown = append(unknown, record.Entry{Key: name, Value: d.value(nil)})
 				} else {
 					d.skip()

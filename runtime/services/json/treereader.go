@@ -99,7 +99,7 @@ func (p *readerFactory) NewReader(ctx context.Context, f *component.FlowFile, op
 	switch {
 	case err != nil:
 	case schema == nil:
-		schema, err = p.infer(content)
+		schema, err = p.infer(ctx, f)
 	case p.wholeSchema && p.field != "":
 		schema, err = schemaOfField(schema, p.field)
 	}
@@ -138,31 +138,25 @@ func (p *readerFactory) open(content component.Content) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{in: in, decoder: decoder{scanner: newScanner(in.Text, p.lenient), formats: p.formats}}
-	if r.maxString = p.maxString; p.field != "" {
+	r := p.readerOf(in)
+	if p.field != "" {
 		err = r.find(p.field)
 	}
 	return r, err
 }
 
-func (p *readerFactory) infer(content component.Content) (*record.Schema, error) {
-	var shape *record.Shape
-	if p.field == "" && !p.lenient {
-		shape = window.Infer(content, afterObject, func(part window.Part, shape *record.Shape) error {
-			r, err := p.open(part.Content)
-			if err != nil {
-				return err
-			}
-			if !part.First && r.peek() == ',' {
-				r.place = afterElement
-			}
-			r.openEnded = !part.Last
-			return r.surveyAll(shape)
-		})
-	}
+func (p *readerFactory) readerOf(in *window.Window) *reader {
+	r := &reader{in: in, decoder: decoder{scanner: newScanner(in.Text, p.lenient), formats: p.formats}}
+	r.maxString = p.maxString
+	return r
+}
+
+func (p *readerFactory) infer(ctx context.Context, f *component.FlowFile) (*record.Schema, error) {
+	shape := record.SurveyInParts(ctx, p, f)
 	if shape == nil {
-		r, err := p.open(content)
+		r, err := p.open(f.Content)
 		if shape = (&record.Shape{}); err == nil {
+			r.in.Transient = true
 			err = r.surveyAll(shape)
 		}
 		if err != nil {
@@ -173,16 +167,6 @@ func (p *readerFactory) infer(content component.Content) (*record.Schema, error)
 		return nil, fmt.Errorf("the records have over %d different field names; give the reader a schema", record.MaxFields)
 	}
 	return shape.Schema(), nil
-}
-
-// afterObject returns the first place in text that lies between two objects, or -1.
-func afterObject(text string) int {
-	for _, between := range []string{"}\n{", "}\r\n{", "},{", "},\n{", "}, {"} {
-		if i := strings.Index(text, between); i >= 0 {
-			return i + 1
-		}
-	}
-	return -1
 }
 
 // A place is where a reader is, between records.
@@ -199,11 +183,15 @@ type reader struct {
 	decoder
 	in    *window.Window
 	place place
-	// single ends the records with the first value, and openEnded lets them end inside an array.
-	single, openEnded bool
-	count             int
-	schema            *record.Schema
-	record            record.Record
+	// single ends the records with the first value.
+	single bool
+	// end is the place at which the text must end.
+	end place
+	// ended is set once it has.
+	ended  bool
+	count  int
+	schema *record.Schema
+	record record.Record
 }
 
 // attempt runs step until the window holds all that it reads.
@@ -266,7 +254,7 @@ func (r *reader) seek() bool {
 	for r.place != finished && r.err == nil {
 		c := r.peek()
 		switch {
-		case r.at == len(r.text) && (r.place == outside || r.openEnded):
+		case r.at == len(r.text) && r.place == r.end:
 			return false
 		case r.place == outside && c == '[':
 			r.at, r.place = r.at+1, arrayStart
@@ -308,13 +296,13 @@ func (r *reader) next(read func()) error {
 		}
 	})
 	if r.count++; err == nil && !found {
+		r.ended = true
 		return io.EOF
 	}
 	return err
 }
 
 func (r *reader) surveyAll(shape *record.Shape) error {
-	r.in.Transient = true
 	for {
 		if err := r.next(func() { r.survey(shape, r.formats) }); errors.Is(err, io.EOF) {
 			return nil

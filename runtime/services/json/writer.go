@@ -80,16 +80,33 @@ type writerFactory struct {
 	level         int
 }
 
+func (p *writerFactory) newWriter(schema *record.Schema, options record.WriteOptions) *writer {
+	w := &writer{encoder: p.encoder, array: p.array && !options.Bare, copies: p.copies && !options.Raw, raw: options.Raw}
+	w.layout, w.source = w.newLayout(schema), newScanner("", true)
+	return w
+}
+
+// NewEncoder implements [record.Joiner]. Every record has a separator before it.
+func (p *writerFactory) NewEncoder(_ *component.FlowFile, schema *record.Schema) (record.Encoder, error) {
+	w := p.newWriter(schema, record.WriteOptions{})
+	w.begun = true
+	return func(dst []byte, r *record.Record) ([]byte, error) {
+		w.out = dst
+		err := w.encode(r)
+		return w.out, err
+	}, nil
+}
+
 func (p *writerFactory) NewWriter(_ context.Context, _ *component.FlowFile, schema *record.Schema, out io.Writer, options record.WriteOptions) (record.Writer, error) {
-	w := &writer{encoder: p.encoder, sink: out, array: p.array && !options.Bare, copies: p.copies && !options.Raw, raw: options.Raw}
+	w := p.newWriter(schema, options)
 	var err error
 	if w.compressor, w.result.MIMEType, err = p.compress(out); err != nil {
 		return nil, err
 	}
-	if w.compressor != nil {
+	if w.sink = out; w.compressor != nil {
 		w.sink = w.compressor
 	}
-	if w.layout, w.source = w.newLayout(schema), newScanner("", true); w.array {
+	if w.array {
 		w.out = append(w.out, '[')
 	}
 	w.result.Attributes, err = p.Begin(w.sink, schema)
@@ -151,7 +168,25 @@ type writer struct {
 	alike, unlike *record.Schema
 }
 
-func (w *writer) Write(r *record.Record) (err error) {
+func (w *writer) Write(r *record.Record) error {
+	if err := w.encode(r); err != nil || len(w.out) < flushAt {
+		return err
+	}
+	return w.flush()
+}
+
+func (w *writer) WriteEncoded(records []byte) error {
+	if !w.begun && len(records) > 0 {
+		w.begun, records = true, records[1:]
+	}
+	err := w.flush()
+	if err == nil {
+		_, err = w.sink.Write(records)
+	}
+	return err
+}
+
+func (w *writer) encode(r *record.Record) (err error) {
 	start := len(w.out)
 	if w.array {
 		w.element(!w.begun)
@@ -173,10 +208,8 @@ func (w *writer) Write(r *record.Record) (err error) {
 		w.out, w.indent = w.out[:start], 0
 		return err
 	}
-	if w.begun = true; len(w.out) < flushAt {
-		return nil
-	}
-	return w.flush()
+	w.begun = true
+	return nil
 }
 
 func (w *writer) describes(schema *record.Schema) bool {
