@@ -12,6 +12,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 )
 
 // generate writes a workload's input once.
@@ -25,10 +27,14 @@ func (b *bench) generate(write func(w io.Writer)) error {
 	return errors.Join(w.Flush(), file.Close())
 }
 
-// runOnInput runs a contender to its end on a fresh link to the input, which it may remove.
+// offerInput makes a fresh link to the input, which a contender may remove.
+func (b *bench) offerInput() error {
+	return errors.Join(os.MkdirAll(b.path("in"), 0o755), os.RemoveAll(b.path("in", "input")), os.Link(b.path("input"), b.path("in", "input")))
+}
+
+// runOnInput runs a contender to its end.
 func (b *bench) runOnInput(c contender) (usage, error) {
-	err := errors.Join(os.RemoveAll(b.path("in")), os.Mkdir(b.path("in"), 0o755), os.Link(b.path("input"), b.path("in", "input")))
-	if err != nil {
+	if err := b.offerInput(); err != nil {
 		return usage{}, err
 	}
 	p, err := b.start(c)
@@ -38,15 +44,40 @@ func (b *bench) runOnInput(c contender) (usage, error) {
 	return p.wait()
 }
 
+// feedInput times a running process from the input's arrival to the last write of so many lines.
+func (b *bench) feedInput(p *process, lines uint64) (usage, error) {
+	began := time.Now()
+	if err := b.offerInput(); err != nil {
+		return usage{}, err
+	}
+	var u usage
+	var written uint64
+	seen := map[string]bool{}
+	err := p.await("the output", 250*time.Millisecond, func() (bool, error) {
+		err := b.eachOutput(func(path string, info fs.FileInfo) error {
+			if seen[path] {
+				return nil
+			}
+			seen[path], u.wall = true, max(u.wall, info.ModTime().Sub(began))
+			data, err := os.ReadFile(b.path("out", path))
+			for range bytes.Lines(data) {
+				written++
+			}
+			return err
+		})
+		return written >= lines, err
+	})
+	return u, err
+}
+
 // race times contenders on the input, and requires the same JSON lines from each.
-func (b *bench) race(name string, contenders ...contender) error {
+func (b *bench) race(name string, contenders []contender) error {
 	var want map[string]digest
-	medians, err := b.medians(contenders, func(c contender) (usage, error) {
-		u, err := b.runOnInput(c)
+	check := func(u usage, err error) (usage, error) {
 		if err != nil {
 			return u, err
 		}
-		got, err := digests(b.path("out"))
+		got, err := b.digests()
 		if want == nil {
 			want = got
 		}
@@ -54,25 +85,29 @@ func (b *bench) race(name string, contenders ...contender) error {
 			err = fmt.Errorf("the output is %v, and %s's is %v", got, contenders[0].name, want)
 		}
 		return u, err
-	})
-	for i, u := range medians {
-		b.row(name, contenders[i].name, seconds(u.wall), seconds(u.cpu), megabytes(u.peak), timesAsFast(i, u.wall.Seconds()/medians[0].wall.Seconds()))
 	}
+	cold := func(c contender) (usage, error) { return check(b.runOnInput(c)) }
+	medians, err := b.medians(contenders, cold, func(p *process) (usage, error) {
+		var lines uint64
+		for _, d := range want {
+			lines += d.lines
+		}
+		return check(b.feedInput(p, lines))
+	})
+	b.report(name, contenders, medians)
 	return err
 }
 
 // A digest identifies a set of JSON lines, whatever their order and that of their keys.
 type digest struct{ lines, sum uint64 }
 
-// digests returns a digest for each folder under dir that holds files.
-func digests(dir string) (map[string]digest, error) {
+// digests returns a digest for each top folder of the output that holds files.
+func (b *bench) digests() (map[string]digest, error) {
 	all, table := map[string]digest{}, crc64.MakeTable(crc64.ISO)
-	return all, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(filepath.Join(dir, path))
-		d := all[filepath.Dir(path)]
+	return all, b.eachOutput(func(path string, _ fs.FileInfo) error {
+		data, err := os.ReadFile(b.path("out", path))
+		folder, _, _ := strings.Cut(filepath.Dir(path), "/")
+		d := all[folder]
 		for line := range bytes.Lines(data) {
 			var value any
 			if err := json.Unmarshal(line, &value); err != nil {
@@ -81,7 +116,21 @@ func digests(dir string) (map[string]digest, error) {
 			canonical, _ := json.Marshal(value) // it was just decoded
 			d.lines, d.sum = d.lines+1, d.sum+crc64.Checksum(canonical, table)
 		}
-		all[filepath.Dir(path)] = d
+		all[folder] = d
 		return err
+	})
+}
+
+// eachOutput visits the output's files, except those that PutFile hides while it writes them.
+func (b *bench) eachOutput(visit func(path string, info fs.FileInfo) error) error {
+	return fs.WalkDir(os.DirFS(b.path("out")), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		return visit(path, info)
 	})
 }

@@ -16,10 +16,15 @@ func events(b *bench) error {
 	if err != nil {
 		return err
 	}
-	if err := b.generate(func(w io.Writer) { writeEvents(w, 500_000) }); err != nil {
+	nifi, err := b.withNiFi("events", busyJVM, "--until-idle")
+	if err != nil {
 		return err
 	}
-	return b.race("events", b.millraceOn("events", "--until-idle"), benthos)
+	if err := b.generate(func(w io.Writer) { writeEvents(w, b.scaled(500_000)) }); err != nil {
+		return err
+	}
+	millrace := b.millraceOn("events", "--until-idle")
+	return b.race("events", append([]contender{millrace, benthos, withSlowSyncs(millrace)}, nifi...))
 }
 
 func writeEvents(w io.Writer, count int) {

@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,63 +21,69 @@ const bodySize = 1024
 var wrkSummary = regexp.MustCompile(`(\d+) requests in[\s\S]*Requests/sec:\s*([\d.]+)`)
 
 // ingest posts 1 KB bodies from 64 connections for ten seconds. Millrace replies
-// only once a body is synced; Benthos never syncs.
+// only once a body is synced; its peers do not sync.
 func ingest(b *bench) error {
-	contenders, err := b.listeners()
+	contenders, err := b.listeners(busyJVM)
 	if err != nil {
 		return err
 	}
-	medians, err := b.medians(contenders, b.load)
-	for i, u := range medians {
-		b.row("ingest", contenders[i].name, fmt.Sprintf("%.0f requests/s", u.rate), seconds(u.cpu), megabytes(u.peak), timesAsFast(i, medians[0].rate/u.rate))
-	}
+	contenders = slices.Insert(contenders, 2, withSlowSyncs(contenders[0]))
+	medians, err := b.medians(contenders, func(c contender) (usage, error) {
+		p, err := b.start(c)
+		if err != nil {
+			return usage{}, err
+		}
+		loaded, err := b.load(p)
+		if err != nil {
+			return usage{}, p.abandon(err)
+		}
+		u, err := p.stop()
+		u.rate = loaded.rate
+		return u, err
+	}, b.load)
+	b.report("ingest", contenders, medians)
 	return err
 }
 
 // idle measures the time to the first reply, and resident memory after a second's rest.
 func idle(b *bench) error {
-	contenders, err := b.listeners()
+	contenders, err := b.listeners(idleJVM)
 	if err != nil {
 		return err
 	}
-	medians, err := b.medians(contenders, func(c contender) (usage, error) {
-		p, _, err := b.serve(c)
+	rest := func(c contender) (usage, error) {
+		p, err := b.start(c)
 		if err != nil {
 			return usage{}, err
+		}
+		if err := b.awaitReply(p); err != nil {
+			return usage{}, p.abandon(err)
 		}
 		first := time.Since(p.began)
 		time.Sleep(time.Second)
 		resident := p.memory("VmRSS")
 		u, err := p.stop()
-		u.wall, u.peak = first, resident
+		u.wall, u.peak, u.idle = first, resident, true
 		return u, err
-	})
-	for i, u := range medians {
-		b.row("idle", contenders[i].name, fmt.Sprintf("first reply in %d ms", u.wall.Milliseconds()), seconds(u.cpu), megabytes(u.peak), "")
 	}
+	// NiFi's first start also unpacks its archives.
+	if last := contenders[len(contenders)-1]; last.jvm {
+		if _, err := rest(last); err != nil {
+			return err
+		}
+	}
+	medians, err := b.medians(contenders, rest, nil)
+	b.report("idle", contenders, medians)
 	return err
 }
 
-func (b *bench) listeners() ([]contender, error) {
+func (b *bench) listeners(jvmOptions string) ([]contender, error) {
 	benthos, err := b.benthosOn("ingest")
-	return []contender{b.millraceOn("ingest"), benthos}, err
-}
-
-// serve starts a contender on a free port, and returns once it has accepted one request.
-func (b *bench) serve(c contender) (p *process, url string, err error) {
-	port, err := freePort()
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	if p, err = b.start(c, "PORT="+port); err != nil {
-		return nil, "", err
-	}
-	url = "http://127.0.0.1:" + port + "/events"
-	if err := p.awaitReply(url); err != nil {
-		_, stopped := p.stop()
-		return nil, "", errors.Join(err, stopped)
-	}
-	return p, url, nil
+	nifi, err := b.withNiFi("ingest", jvmOptions)
+	return append([]contender{b.millraceOn("ingest"), benthos}, nifi...), err
 }
 
 func freePort() (string, error) {
@@ -88,48 +94,35 @@ func freePort() (string, error) {
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
 }
 
-func (p *process) awaitReply(url string) error {
-	for ; time.Since(p.began) < time.Minute; time.Sleep(time.Millisecond) {
-		if response, err := http.Post(url, "text/plain", strings.NewReader("first\n")); err == nil {
-			if response.Body.Close(); response.StatusCode == http.StatusOK {
-				return nil
-			}
-		}
-	}
-	return errors.New("no reply within a minute")
+func (b *bench) url() string { return "http://127.0.0.1:" + b.port + "/events" }
+
+// awaitReply returns once p has accepted one request.
+func (b *bench) awaitReply(p *process) error {
+	return p.await("a reply", time.Millisecond, func() (bool, error) {
+		response, err := http.Post(b.url(), "text/plain", strings.NewReader("first\n"))
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK, nil
+	})
 }
 
-func (b *bench) load(c contender) (usage, error) {
-	p, url, err := b.serve(c)
-	if err != nil {
+// load measures the rate at which p replies, and requires it to write all that it acknowledged.
+func (b *bench) load(p *process) (usage, error) {
+	if err := b.awaitReply(p); err != nil {
 		return usage{}, err
 	}
-	report, loadErr := exec.Command("wrk", "-t1", "-c64", "-d10s", "-s", filepath.Join(b.root, "post.lua"), url).CombinedOutput()
-	time.Sleep(2 * time.Second) // for the last bin to close
-	u, err := p.stop()
+	report, err := exec.Command("wrk", "-t1", "-c64", fmt.Sprintf("-d%ds", b.scaled(10)), "-s", filepath.Join(b.root, "post.lua"), b.url()).CombinedOutput()
 	summary := wrkSummary.FindSubmatch(report)
-	if err = errors.Join(loadErr, err); err != nil || summary == nil || strings.Contains(string(report), "Non-2xx") {
-		return u, errors.Join(err, fmt.Errorf("wrk, which this workload needs, reported:\n%s", report))
+	if err != nil || summary == nil || strings.Contains(string(report), "Non-2xx") {
+		return usage{}, errors.Join(err, fmt.Errorf("wrk, which this workload needs, reported:\n%s", report))
 	}
 	acknowledged, _ := strconv.ParseInt(string(summary[1]), 10, 64)
-	u.rate, _ = strconv.ParseFloat(string(summary[2]), 64)
-	written, err := sizeOf(b.path("out"))
-	if err == nil && written < acknowledged*bodySize {
-		err = fmt.Errorf("%d requests were acknowledged, and only %d written", acknowledged, written/bodySize)
-	}
-	return u, err
-}
-
-func sizeOf(dir string) (size int64, err error) {
-	err = fs.WalkDir(os.DirFS(dir), ".", func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		info, err := entry.Info()
-		if err == nil {
-			size += info.Size()
-		}
-		return err
+	rate, _ := strconv.ParseFloat(string(summary[2]), 64)
+	time.Sleep(2 * time.Second) // for the last bin to close
+	return usage{rate: rate}, p.await(fmt.Sprint("the ", acknowledged, " acknowledged requests to be written"), time.Second, func() (bool, error) {
+		var written int64
+		err := b.eachOutput(func(_ string, info fs.FileInfo) error {
+			written += info.Size()
+			return nil
+		})
+		return written >= acknowledged*bodySize, err
 	})
-	return size, err
 }

@@ -1,9 +1,13 @@
 // Command bench runs the reference workloads through bin/millrace and its peers,
 // checks that their outputs agree, and prints the figures of docs/performance.md.
 // Run it with `make bench` on an idle machine.
+//
+// Millrace's flows are in flows, and Benthos's in benthos. NiFi runs the same flows,
+// converted to its own format with the tuning in nifi laid over them.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -34,29 +38,55 @@ type bench struct {
 	// root is this directory, and dir a scratch one on the disk being measured.
 	root, dir string
 	millrace  string
-	runs      int
-	table     *tabwriter.Writer
+	// nifi is nil if NiFi is left out.
+	nifi *installation
+	// port is the one that contenders listen on.
+	port  string
+	runs  int
+	scale float64
+	table *tabwriter.Writer
 }
 
 func main() {
+	b := &bench{table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	flag.IntVar(&b.runs, "runs", 3, "how many runs each median is taken from")
+	flag.Float64Var(&b.scale, "scale", 1, "multiplies the inputs' sizes and the load's duration, for trying things out")
 	only := flag.String("only", "", "run just these workloads, separated by commas")
-	runs := flag.Int("runs", 3, "how many runs each median is taken from")
 	dir := flag.String("dir", os.TempDir(), "a directory on the disk to measure, with 12 GB free")
+	nifi := flag.Bool("nifi", true, "also measure the NiFi in NIFI_HOME, or else the published one")
 	flag.Parse()
-	if err := run(*only, *runs, *dir); err != nil {
+	err := b.prepare(*nifi)
+	if err == nil {
+		err = b.run(*only, *dir)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(only string, runs int, parent string) error {
+// prepare finds the programs. With NiFi, it fetches them all and then leaves the network.
+func (b *bench) prepare(withNiFi bool) error {
 	repository, err := os.Getwd()
-	if err != nil {
+	b.root, b.millrace = filepath.Join(repository, "test", "bench"), filepath.Join(repository, "bin", "millrace")
+	if err != nil || !withNiFi {
 		return err
 	}
-	b := &bench{
-		root: filepath.Join(repository, "test", "bench"), millrace: filepath.Join(repository, "bin", "millrace"),
-		runs: runs, table: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0),
+	if b.nifi, err = findNiFi(); err != nil {
+		return err
+	}
+	_, benthosErr := b.benthosOn("")
+	_, millerErr := b.millerOnRecords()
+	if err := errors.Join(benthosErr, millerErr); err != nil {
+		return err
+	}
+	return isolate()
+}
+
+func (b *bench) run(only, parent string) error {
+	parent, err := filepath.Abs(parent)
+	if err != nil {
+		return err
 	}
 	defer b.table.Flush()
 	b.row("WORKLOAD", "PROGRAM", "RESULT", "CPU", "MEMORY", "MILLRACE IS")
@@ -65,6 +95,9 @@ func run(only string, runs int, parent string) error {
 			continue
 		}
 		fmt.Fprintln(os.Stderr, "running", w.name)
+		if b.port, err = freePort(); err != nil {
+			return err
+		}
 		if b.dir, err = os.MkdirTemp(parent, "millrace-bench-"); err != nil {
 			return err
 		}
@@ -78,6 +111,8 @@ func run(only string, runs int, parent string) error {
 	}
 	return nil
 }
+
+func (b *bench) scaled(n int) int { return max(1, int(float64(n)*b.scale)) }
 
 func (b *bench) row(cells ...string) { fmt.Fprintln(b.table, strings.Join(cells, "\t")) }
 

@@ -13,7 +13,7 @@ import (
 // largeFile passes 5 GB through GetFile, UpdateAttribute and PutFile, once.
 func largeFile(b *bench) error {
 	err := b.generate(func(w io.Writer) {
-		_, _ = io.CopyN(w, rand.NewChaCha8([32]byte{}), 5<<30) // generate sees any error
+		_, _ = io.CopyN(w, rand.NewChaCha8([32]byte{}), int64(b.scaled(5<<30))) // generate sees any error
 	})
 	if err != nil {
 		return err
@@ -25,33 +25,27 @@ func largeFile(b *bench) error {
 	if output, err := exec.Command("cmp", b.path("input"), b.path("out", "copy")).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, output)
 	}
-	b.row("large", "Millrace", "5 GB in "+seconds(u.wall), seconds(u.cpu), megabytes(u.peak), "")
+	b.row("large", "Millrace", fmt.Sprintf("%g GB in %s", 5*b.scale, seconds(u.wall)), seconds(u.cpu), megabytes(u.peak), "")
 	return nil
 }
 
 // deepQueue queues five million FlowFiles before a disabled processor, then restarts.
 func deepQueue(b *bench) error {
-	const count = 5_000_000
+	count := b.scaled(5_000_000)
 	if err := b.generate(func(w io.Writer) { writeEvents(w, count) }); err != nil {
 		return err
 	}
-	port, err := freePort()
+	u, err := b.runOnInput(b.millraceOn("deep", "--until-idle"))
 	if err != nil {
 		return err
 	}
-	filler, server := b.millraceOn("deep", "--until-idle"), b.millraceOn("deep")
-	filler.env, server.env = []string{"PORT=" + port}, []string{"PORT=" + port}
-	u, err := b.runOnInput(filler)
-	if err != nil {
-		return err
-	}
-	b.row("deep", "Millrace", "5,000,000 queued in "+seconds(u.wall), seconds(u.cpu), megabytes(u.peak), "")
+	b.row("deep", "Millrace", fmt.Sprint(count, " queued in ", seconds(u.wall)), seconds(u.cpu), megabytes(u.peak), "")
 
-	p, err := b.resume(server)
+	p, err := b.resume(b.millraceOn("deep"))
 	if err != nil {
 		return err
 	}
-	err = p.awaitReply("http://127.0.0.1:" + port + "/events")
+	err = b.awaitReply(p)
 	ready := time.Since(p.began)
 	u, stopped := p.stop()
 	if err = errors.Join(err, stopped); err == nil && !strings.Contains(p.output.String(), fmt.Sprint("flowFiles=", count)) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,12 +20,26 @@ type contender struct {
 	name    string
 	command []string
 	env     []string
+	// jvm marks NiFi, which is measured warm and never ends by itself.
+	jvm bool
 }
 
 // millraceOn runs a flow of the flows directory with default settings.
 func (b *bench) millraceOn(flow string, arguments ...string) contender {
-	command := []string{b.millrace, "run", filepath.Join(b.root, "flows", flow+".yaml"), "--data-dir", b.path("data")}
-	return contender{name: "Millrace", command: append(command, arguments...)}
+	return b.millraceOnFile("Millrace", filepath.Join(b.root, "flows", flow+".yaml"), arguments...)
+}
+
+func (b *bench) millraceOnFile(name, file string, arguments ...string) contender {
+	return contender{name: name, command: append([]string{b.millrace, "run", file, "--data-dir", b.path("data")}, arguments...)}
+}
+
+// withSlowSyncs delays the return of each of c's syncs, as a network volume would.
+// The kernel stops c for no other call, and strace detaches so that c is the process that is measured.
+func withSlowSyncs(c contender) contender {
+	const calls = "fsync,fdatasync,syncfs"
+	strace := []string{"strace", "-D", "-f", "--seccomp-bpf", "-qq", "-o", os.DevNull, "-e", "trace=" + calls, "-e", "inject=" + calls + ":delay_exit=5ms"}
+	c.name, c.command = c.name+", 5 ms syncs", append(strace, c.command...)
+	return c
 }
 
 // benthosOn builds Benthos, and runs a configuration with the collector tuned.
@@ -37,14 +50,7 @@ func (b *bench) benthosOn(config string) (contender, error) {
 		return contender{}, fmt.Errorf("build Benthos: %w\n%s", err, output)
 	}
 	command := []string{binary, "run", filepath.Join(b.root, "benthos", config+".yaml")}
-	return contender{"Benthos", command, []string{"GOGC=800"}}, nil
-}
-
-// A usage is what one run took. Rate is set by the workloads that have one.
-type usage struct {
-	wall, cpu time.Duration
-	peak      int64
-	rate      float64
+	return contender{name: "Benthos", command: command, env: []string{"GOGC=800"}}, nil
 }
 
 type process struct {
@@ -52,26 +58,28 @@ type process struct {
 	began  time.Time
 	output bytes.Buffer
 	done   chan error
+	jvm    bool
 	// peak is sampled, because the kernel's own count starts from this program's.
 	peak int64
 }
 
 // start runs c with empty output and data directories.
-func (b *bench) start(c contender, env ...string) (*process, error) {
-	if err := errors.Join(os.RemoveAll(b.path("data")), os.RemoveAll(b.path("out")), os.MkdirAll(b.path("out"), 0o755)); err != nil {
+func (b *bench) start(c contender) (*process, error) {
+	if err := errors.Join(os.RemoveAll(b.path("data")), b.emptyOutput()); err != nil {
 		return nil, err
 	}
-	// What the last run left unwritten must not be charged to this one.
-	if err := exec.Command("sync").Run(); err != nil {
-		return nil, err
-	}
-	return b.resume(c, env...)
+	return b.resume(c)
+}
+
+// emptyOutput also syncs, because what the last run left unwritten must not be charged to the next.
+func (b *bench) emptyOutput() error {
+	return errors.Join(os.RemoveAll(b.path("out")), os.Mkdir(b.path("out"), 0o755), exec.Command("sync").Run())
 }
 
 // resume runs c on the directories as they are.
-func (b *bench) resume(c contender, env ...string) (*process, error) {
-	p := &process{Cmd: exec.Command(c.command[0], c.command[1:]...), began: time.Now(), done: make(chan error, 1)}
-	p.Env = slices.Concat(os.Environ(), c.env, env, []string{"IN=" + b.path("in"), "OUT=" + b.path("out")})
+func (b *bench) resume(c contender) (*process, error) {
+	p := &process{Cmd: exec.Command(c.command[0], c.command[1:]...), began: time.Now(), done: make(chan error, 1), jvm: c.jvm}
+	p.Env = slices.Concat(os.Environ(), c.env, []string{"IN=" + b.path("in"), "OUT=" + b.path("out"), "PORT=" + b.port})
 	p.Stdout, p.Stderr = &p.output, &p.output
 	if err := p.Start(); err != nil {
 		return nil, err
@@ -89,12 +97,38 @@ func (p *process) memory(field string) int64 {
 	return kilobytes << 10
 }
 
+// cpu returns the processor time used so far.
+func (p *process) cpu() time.Duration {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.Process.Pid)) // it may just have ended
+	var ticks int
+	if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 12 {
+		user, _ := strconv.Atoi(fields[11])
+		system, _ := strconv.Atoi(fields[12])
+		ticks = user + system
+	}
+	return time.Duration(ticks) * 10 * time.Millisecond
+}
+
+// await polls until reached says so or fails, for as long as the process lives and at most ten minutes.
+func (p *process) await(what string, every time.Duration, reached func() (bool, error)) error {
+	for began := time.Now(); time.Since(began) < 10*time.Minute && len(p.done) == 0; time.Sleep(every) {
+		if ok, err := reached(); ok || err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("waited in vain for %s", what)
+}
+
 func (p *process) wait() (usage, error) {
 	for tick := time.Tick(10 * time.Millisecond); ; {
 		p.peak = max(p.peak, p.memory("VmHWM"))
 		select {
 		case <-tick:
 		case err := <-p.done:
+			// A JVM reports the signal that asked it to stop.
+			if p.jvm && p.ProcessState.ExitCode() == 128+int(syscall.SIGTERM) {
+				err = nil
+			}
 			if err != nil {
 				err = fmt.Errorf("%s: %w\n%.2000s", p.Path, err, &p.output)
 			}
@@ -111,33 +145,9 @@ func (p *process) stop() (usage, error) {
 	return p.wait()
 }
 
-// medians measures the contenders in turn, b.runs times each, and returns each one's median.
-func (b *bench) medians(contenders []contender, measure func(contender) (usage, error)) ([]usage, error) {
-	all := make([][]usage, len(contenders))
-	for range b.runs {
-		for i, c := range contenders {
-			u, err := measure(c)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", c.name, err)
-			}
-			all[i] = append(all[i], u)
-		}
-	}
-	medians := make([]usage, len(all))
-	for i, runs := range all {
-		slices.SortFunc(runs, func(a, b usage) int { return cmp.Or(cmp.Compare(a.rate, b.rate), cmp.Compare(a.wall, b.wall)) })
-		medians[i] = runs[len(runs)/2]
-	}
-	return medians, nil
-}
-
-func seconds(d time.Duration) string { return fmt.Sprintf("%.2f s", d.Seconds()) }
-func megabytes(n int64) string       { return fmt.Sprintf("%d MB", n>>20) }
-
-// timesAsFast describes a ratio, which means nothing on Millrace's own row.
-func timesAsFast(row int, ratio float64) string {
-	if row == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%.1f times as fast", ratio)
+// abandon ends the process, and adds what it printed to the reason.
+func (p *process) abandon(reason error) error {
+	_ = p.Process.Kill() // it may have ended
+	<-p.done
+	return fmt.Errorf("%w\n%.4000s", reason, &p.output)
 }

@@ -22,15 +22,19 @@ func records(b *bench) error {
 	if err != nil {
 		return err
 	}
-	if err := b.generate(func(w io.Writer) { writeRecords(w, recordRows) }); err != nil {
+	nifi, err := b.withNiFi("records", busyJVM, "--until-idle")
+	if err != nil {
+		return err
+	}
+	if err := b.generate(func(w io.Writer) { writeRecords(w, b.scaled(recordRows)) }); err != nil {
 		return err
 	}
 	millrace := b.millraceOn("records", "--until-idle")
-	if err := b.race("records", millrace, benthos, miller); err != nil {
+	if err := b.race("records", append([]contender{millrace, benthos, miller}, nifi...)); err != nil {
 		return err
 	}
 
-	if err := b.generate(func(w io.Writer) { writeRecords(w, 10*recordRows) }); err != nil {
+	if err := b.generate(func(w io.Writer) { writeRecords(w, b.scaled(10*recordRows)) }); err != nil {
 		return err
 	}
 	u, err := b.runOnInput(millrace)
