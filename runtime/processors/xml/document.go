@@ -73,15 +73,3 @@ func verify(content component.Content, at int, allowDTD bool) (count int, err er
 		}
 	}
 }
-
-func isNamespace(name xml.Name) bool {
-	return name.Space == "xmlns" || name == xml.Name{Local: "xmlns"}
-}
-
-// qualified returns a name as it was written, given its prefix in Space.
-func qualified(name xml.Name) string {
-	if name.Space == "" {
-		return name.Local
-	}
-	return name.Space + ":" + name.Local
-}

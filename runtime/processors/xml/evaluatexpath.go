@@ -4,14 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/antchfx/xmlquery"
-	"github.com/antchfx/xpath"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/xpath"
 )
 
 const toContent = "flowfile-content"
@@ -40,12 +36,7 @@ var EvaluateXPath = &component.Definition{
 			c.Invalid("Destination", "is %s, which takes exactly one expression, and there are %d", toContent, n)
 		}
 		for _, name := range c.Dynamic() {
-			// The library stops quietly at what it cannot read, unless it is waiting for a parenthesis.
-			_, err := xpath.Compile(c.Text(name))
-			if _, rest := xpath.Compile("(" + c.Text(name) + ")"); err == nil && rest != nil {
-				err = errors.New("there is more after the end of the expression")
-			}
-			if err != nil && c.Known(name) {
+			if _, err := xpath.Compile(c.Text(name)); err != nil && c.Known(name) {
 				c.Unsupported(name, "is not XPath 1.0, which is what Millrace reads: %v", err)
 			}
 		}
@@ -53,23 +44,21 @@ var EvaluateXPath = &component.Definition{
 	Relationships: []component.Relationship{
 		{Name: "matched", Description: "FlowFiles with their results."},
 		{Name: "unmatched", Description: "FlowFiles in which a node was wanted and none was selected."},
-		{Name: "failure", Description: "FlowFiles that are not XML, or in which one node was wanted and several were selected."},
+		{Name: "failure", Description: "FlowFiles that are not XML, on which an expression fails, or in which one node was wanted and several were selected."},
 	},
 	NewTransformer: func(c *component.Config) (component.Transformer, error) {
 		p := &evaluator{names: c.Dynamic(), toContent: c.Text("Destination") == toContent, allowDTD: c.Bool("Allow DTD")}
 		p.nodes = c.Text("Return Type") == "nodeset" || c.Text("Return Type") == "auto-detect" && p.toContent
 		for _, name := range p.names {
-			source := c.Text(name)
-			p.paths = append(p.paths, &sync.Pool{New: func() any { return xpath.MustCompile(source) }})
+			p.paths = append(p.paths, component.Parsed(c, name, xpath.Compile))
 		}
 		return p, nil
 	},
 }
 
 type evaluator struct {
-	names []string
-	// A compiled expression keeps its place in a document, so tasks cannot share one.
-	paths                      []*sync.Pool
+	names                      []string
+	paths                      []*xpath.Expr
 	toContent, nodes, allowDTD bool
 }
 
@@ -101,76 +90,31 @@ func (p *evaluator) Transform(_ context.Context, s component.Session, f *compone
 	return nil
 }
 
-func (p *evaluator) parse(content component.Content) (*xmlquery.Node, error) {
+func (p *evaluator) parse(content component.Content) (*xpath.Node, error) {
 	if content.Size() > maxDocument {
 		return nil, fmt.Errorf("the content is over %d MB, and XPath needs all of it in memory; split it first", maxDocument>>20)
 	}
 	if _, err := verify(content, 0, p.allowDTD); err != nil {
 		return nil, err
 	}
-	return readTree(newDecoder(content))
+	return xpath.Read(newDecoder(content))
 }
 
-func (p *evaluator) evaluate(pool *sync.Pool, document *xmlquery.Node) (text string, found bool, err error) {
-	path := pool.Get().(*xpath.Expr)
-	defer func() {
-		// The library panics on an argument of the wrong type.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-			return
-		}
-		pool.Put(path)
-	}()
-	switch value := path.Evaluate(xmlquery.CreateXPathNavigator(document)).(type) {
-	case *xpath.NodeIterator:
-		return p.first(value)
-	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64), true, nil
-	default:
-		return fmt.Sprint(value), true, nil
+func (p *evaluator) evaluate(path *xpath.Expr, document *xpath.Node) (text string, found bool, err error) {
+	value, err := path.Evaluate(document)
+	if err != nil {
+		return "", false, err
 	}
-}
-
-func (p *evaluator) first(nodes *xpath.NodeIterator) (text string, found bool, err error) {
-	if !nodes.MoveNext() {
-		return "", !p.nodes, nil
-	}
-	// The library gives a union, or a reverse axis, out of document order.
-	at := *nodes.Current().(*xmlquery.NodeNavigator)
-	for nodes.MoveNext() {
-		if p.nodes {
+	if nodes, ok := value.([]*xpath.Node); ok && p.nodes {
+		switch {
+		case len(nodes) == 0:
+			return "", false, nil
+		case len(nodes) > 1:
 			return "", false, errors.New("it selects several nodes; add [1], or use SplitXml")
-		}
-		if next := nodes.Current().(*xmlquery.NodeNavigator); next.Current().LineNumber < at.Current().LineNumber {
-			at = *next
-		}
-	}
-	switch {
-	case p.nodes && at.NodeType() == xpath.RootNode:
-		text = declaration + standalone(at.Current().SelectElement("*"))
-	case at.NodeType() == xpath.RootNode:
-		text = at.Current().InnerText()
-	case p.nodes && at.NodeType() == xpath.ElementNode:
-		text = declaration + standalone(at.Current())
-	default:
-		text = at.Value()
-	}
-	return strings.Clone(text), true, nil
-}
-
-// standalone writes an element with the namespaces that its ancestors declared.
-func standalone(element *xmlquery.Node) string {
-	own := *element
-	own.Attr = append([]xmlquery.Attr(nil), element.Attr...)
-	declared := map[string]bool{}
-	for n := element; n != nil; n = n.Parent {
-		for _, a := range n.Attr {
-			if key := qualified(a.Name); isNamespace(a.Name) && !declared[key] {
-				if declared[key] = true; n != element {
-					own.Attr = append(own.Attr, a)
-				}
-			}
+		case nodes[0].Kind == xpath.Root || nodes[0].Kind == xpath.Element:
+			return declaration + nodes[0].XML(), true, nil
 		}
 	}
-	return own.OutputXMLWithOptions(xmlquery.WithOutputSelf(), xmlquery.WithPreserveSpace(), xmlquery.WithEmptyTagSupport())
+	// A part of a long text must not keep all of it in memory.
+	return strings.Clone(xpath.String(value)), true, nil
 }

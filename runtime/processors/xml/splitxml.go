@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/xpath"
 )
 
 // SplitXML makes a document of each element at some depth.
@@ -77,7 +78,7 @@ func (p *splitter) Transform(_ context.Context, s component.Session, f *componen
 func inherit(element xml.StartElement, ancestors []xml.StartElement) xml.StartElement {
 	for _, ancestor := range slices.Backward(ancestors) {
 		for _, a := range ancestor.Attr {
-			if isNamespace(a.Name) && !slices.ContainsFunc(element.Attr, func(own xml.Attr) bool { return own.Name == a.Name }) {
+			if xpath.IsDeclaration(a.Name) && !slices.ContainsFunc(element.Attr, func(own xml.Attr) bool { return own.Name == a.Name }) {
 				element.Attr = append(element.Attr, a)
 			}
 		}
@@ -102,14 +103,14 @@ func copyElement(w io.StringWriter, d *xml.Decoder, start xml.StartElement) (err
 	for token, depth := xml.Token(start), 0; err == nil; token, err = d.RawToken() {
 		switch t := token.(type) {
 		case xml.StartElement:
-			write("<", qualified(t.Name))
+			write("<", xpath.Qualified(t.Name))
 			for _, a := range t.Attr {
-				write(" ", qualified(a.Name), `="`, attributeEscaper.Replace(a.Value), `"`)
+				write(" ", xpath.Qualified(a.Name), `="`, attributeEscaper.Replace(a.Value), `"`)
 			}
 			write(">")
 			depth++
 		case xml.EndElement:
-			write("</", qualified(t.Name), ">")
+			write("</", xpath.Qualified(t.Name), ">")
 			if depth--; depth == 0 {
 				return nil
 			}

@@ -95,8 +95,12 @@ func TestXPathTakesTheFirstNodeInTheDocument(t *testing.T) {
 	}
 }
 
+func TestXPathAddsNumbersThatAreIndented(t *testing.T) {
+	selects(t, "<r><a>\n  1.5\n</a><a>2</a></r>", "sum(//a)", "3.5")
+}
+
 func TestXPathThatCannotBeEvaluated(t *testing.T) {
-	out := componenttest.New(t, xml.EvaluateXPath, props{"v": "contains(/a, 1)"}).Run(file{Content: "<a>1</a>"})
+	out := componenttest.New(t, xml.EvaluateXPath, props{"v": "sum(//b)"}).Run(file{Content: "<a><b>1</b><b>1,5</b></a>"})
 	if len(out["failure"]) != 1 {
 		t.Errorf("got %q", out)
 	}
