@@ -236,7 +236,7 @@ type Storage struct {
 type Volume struct {
 	// Name identifies the volume within the flow.
 	// +kubebuilder:validation:MaxLength=40
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:Pattern=`^([a-z0-9][-a-z0-9]*)?[a-z0-9]$`
 	Name string `json:"name"`
 
 	// MountPath is the absolute path at which the volume appears.

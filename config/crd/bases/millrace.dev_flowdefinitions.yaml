@@ -1117,7 +1117,7 @@ spec:
                     name:
                       description: Name identifies the volume within the flow.
                       maxLength: 40
-                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      pattern: ^([a-z0-9][-a-z0-9]*)?[a-z0-9]$
                       type: string
                     persistentVolumeClaim:
                       description: PersistentVolumeClaim mounts an existing claim,
