@@ -11,11 +11,11 @@ ARG VERSION=dev
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOARCH=${TARGETARCH} go build -trimpath -o /out/ \
+    CGO_ENABLED=0 GOARCH=${TARGETARCH} go build -trimpath -o /out/linux_${TARGETARCH}/ \
     -ldflags "-s -w -X millrace.dev/millrace/internal/version.Version=${VERSION}" \
     ./cmd/millrace ./cmd/operator
 
-# "--build-context binaries=DIR" replaces this stage with programs that are already built.
+# "--build-context binaries=DIR" replaces this stage with programs that are already built, as "make dist" does.
 FROM scratch AS binaries
 COPY --from=build /out/ /
 
@@ -28,7 +28,8 @@ USER 65532:65532
 
 FROM base AS operator
 LABEL org.opencontainers.image.title="Millrace operator"
-COPY --from=binaries /operator /usr/local/bin/millrace-operator
+ARG TARGETARCH
+COPY --from=binaries /linux_${TARGETARCH}/operator /usr/local/bin/millrace-operator
 ENTRYPOINT ["millrace-operator"]
 
 FROM ${PYTHON_IMAGE} AS worker-python
@@ -38,10 +39,12 @@ LABEL org.opencontainers.image.title="Millrace worker with Python"
 # Many libraries keep a cache under HOME, and only /tmp is writable.
 ENV PATH=/usr/local/bin:/usr/bin:/bin HOME=/tmp
 USER 65532:65532
-COPY --from=binaries /millrace /usr/local/bin/millrace
+ARG TARGETARCH
+COPY --from=binaries /linux_${TARGETARCH}/millrace /usr/local/bin/millrace
 ENTRYPOINT ["millrace"]
 
 FROM base AS worker
 LABEL org.opencontainers.image.title="Millrace worker"
-COPY --from=binaries /millrace /usr/local/bin/millrace
+ARG TARGETARCH
+COPY --from=binaries /linux_${TARGETARCH}/millrace /usr/local/bin/millrace
 ENTRYPOINT ["millrace"]

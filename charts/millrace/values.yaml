@@ -1,5 +1,5 @@
 image:
-  # Where "make push" put the images. The default suits images loaded straight into the nodes.
+  # Where the images are. "localhost" suits images loaded straight into the nodes.
   registry: localhost
   # Empty means the chart's appVersion.
   tag: ""

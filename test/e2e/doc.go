@@ -1,6 +1,6 @@
-// Package e2e tests Millrace as it is used: installed with Helm or Kustomize,
-// driven with kubectl, and running on a real kubelet. "make e2e" builds the
-// images and supplies a throwaway cluster.
+// Package e2e tests Millrace as it is used: installed with Helm or install.yaml,
+// driven with kubectl, and running on a real kubelet. "make e2e" builds a
+// release and supplies a throwaway cluster.
 //
 // Each test has a namespace of its own that enforces the restricted Pod
 // Security standard, and that is described in the log if the test fails. Tests

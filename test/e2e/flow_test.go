@@ -140,6 +140,11 @@ func TestDeletingTheNamespaceFinishes(t *testing.T) {
 func runQuickstart(ns namespace) {
 	ns.t.Helper()
 	ns.kubectl("apply", "--filename", "examples/quickstart")
+	awaitQuickstart(ns)
+}
+
+func awaitQuickstart(ns namespace) {
+	ns.t.Helper()
 	ns.awaitFlow("quickstart", v1alpha1.ConditionReady)
 	ns.awaitLog("quickstart", "review A-2 from GLOBEX: 4800 is above 1000")
 }

@@ -35,13 +35,9 @@ func allowed(ns namespace, user, action string) bool {
 	return err == nil
 }
 
-func TestKustomizeInstall(t *testing.T) {
-	ns := installTest(t)
-	// Client-side, so each CRD has to fit in an annotation of 256 KiB.
-	kubectl(t, "apply", "--server-side=false", "--kustomize", "config/default")
-	kubectl(t, append([]string{"wait", "--for", "condition=Established"}, crds...)...)
-	runQuickstart(ns)
-
+// expectUserRoles checks what Kubernetes' own roles may do with Millrace's kinds.
+func expectUserRoles(ns namespace) {
+	ns.t.Helper()
 	for user, role := range map[string]string{"viewer": "view", "editor": "edit", "owner": "admin"} {
 		ns.kubectl("create", "rolebinding", user, "--clusterrole", role, "--user", user)
 	}
@@ -57,7 +53,7 @@ func TestKustomizeInstall(t *testing.T) {
 		{"owner", "delete processorconfigs", true},
 	} {
 		if got := allowed(ns, c.user, c.action); got != c.want {
-			t.Errorf("may a %s %s: got %t", c.user, c.action, got)
+			ns.t.Errorf("may a %s %s: got %t", c.user, c.action, got)
 		}
 	}
 }

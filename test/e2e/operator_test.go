@@ -20,8 +20,13 @@ spec:
 `
 
 func TestWebhookRejectsABadFlow(t *testing.T) {
-	ns := flowNamespace(t)
-	eventually(t, "the webhook's refusal", func() error {
+	awaitWebhook(flowNamespace(t))
+}
+
+// awaitWebhook waits until the webhook refuses a mistake, and says how to fix it.
+func awaitWebhook(ns namespace) {
+	ns.t.Helper()
+	eventually(ns.t, "the webhook's refusal", func() error {
 		out, err := run(strings.Replace(listeningFlow, "ListenHTTP", "ListenHTP", 1),
 			"kubectl", "--namespace", ns.name, "apply", "--dry-run=server", "--filename", "-")
 		if err == nil {
