@@ -1,10 +1,9 @@
 package jsonpath
 
 import (
+	"encoding/json"
 	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"millrace.dev/millrace/runtime/java"
 )
@@ -112,7 +111,7 @@ func (p *parser) literal(dst []byte, inside bool) []byte {
 	word := p.takeAny(letters + "0123456789+-._")
 	f, err := strconv.ParseFloat(word, 64)
 	switch {
-	case gjson.Valid(word):
+	case json.Valid([]byte(word)):
 		return append(dst, word...)
 	case err == nil && isNumber(word):
 		return strconv.AppendFloat(dst, f, 'f', -1, 64)

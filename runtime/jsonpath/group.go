@@ -66,40 +66,20 @@ func (b *branch) grow(s step) *branch {
 	return next
 }
 
-// Read sets each of results to what [Path.Read] gives for the path at the same
-// position, or to a Missing value for a path that is not found.
-func (g *Group) Read(document Value, results []Value) error {
-	g.root.read(document, results)
+// Parse is [Parse], and also sets each of results to what [Path.Read] gives
+// for the path at the same position, or to a Missing value for a path that is
+// not found. The document is Missing if it is at fault, rather than a path.
+func (g *Group) Parse(text string, results []Value) (document Value, err error) {
+	clear(results)
+	if document, err = parse(text, &g.root, results); err != nil {
+		return document, err
+	}
 	for _, position := range g.others {
 		v, err := g.paths[position].Read(document)
 		if err != nil && !errors.Is(err, ErrNotFound) {
-			return fmt.Errorf("%s: %w", g.paths[position], err)
+			return document, fmt.Errorf("%s: %w", g.paths[position], err)
 		}
 		results[position] = v
 	}
-	return nil
-}
-
-func (b *branch) read(v Value, results []Value) {
-	for _, position := range b.ending {
-		results[position] = v
-	}
-	if len(b.branches) == 0 {
-		return
-	}
-	// A repeated key replaces all that was found under the earlier one.
-	for _, position := range b.passing {
-		results[position] = Value{}
-	}
-	index, isArray := -1, v.Kind() == Array
-	for key, child := range v.children {
-		if isArray {
-			index++
-		}
-		for _, next := range b.branches {
-			if next.key == key && next.index == index {
-				next.read(child, results)
-			}
-		}
-	}
+	return document, nil
 }

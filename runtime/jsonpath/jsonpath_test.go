@@ -166,7 +166,7 @@ func TestEdits(t *testing.T) {
 func TestGroupTakesTheLastOfARepeatedKey(t *testing.T) {
 	results := make([]jsonpath.Value, 3)
 	group := jsonpath.NewGroup(compile(t, "a.x"), compile(t, "a.y[1]"), compile(t, "a.y[-1]"))
-	if err := group.Read(parse(t, `{"a":{"x":1},"a":{"y":[2,3,4]}}`), results); err != nil {
+	if _, err := group.Parse(`{"a":{"x":1},"\u0061":{"y":[2,3,4]}}`, results); err != nil {
 		t.Fatal(err)
 	}
 	if results[0].Kind() != jsonpath.Missing || results[1].Text() != "3" || results[2].Text() != "4" {
@@ -215,6 +215,20 @@ func TestAppendPretty(t *testing.T) {
 	}
 }
 
+func TestParseAgreesWithEncodingJSONAfterEachSmallChange(t *testing.T) {
+	const text = `{"a long key, with \u00e9 and \"é\"":[-0.5e+3,10,true,false,null,{},[ ]], "b" : "0123456789\\\/\n"}`
+	for at := range len(text) {
+		for c := range 256 {
+			for _, changed := range []string{text[:at] + string([]byte{byte(c)}) + text[at+1:], text[:at] + text[at+1:], text[:at]} {
+				v, err := jsonpath.Parse(changed)
+				if whole := err == nil && v.Raw() == changed; whole != json.Valid([]byte(changed)) {
+					t.Fatalf("%q gives %q, %v", changed, v.Raw(), err)
+				}
+			}
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, c := range reads {
 		f.Add(c[0], order)
@@ -225,6 +239,9 @@ func FuzzRead(f *testing.F) {
 		document, err := jsonpath.Parse(text)
 		if err != nil && json.Valid([]byte(text)) && len(text) < jsonpath.MaxDepth {
 			t.Fatalf("valid JSON refused: %v", err)
+		}
+		if err == nil && !json.Valid([]byte(document.Raw())) {
+			t.Fatalf("%s is accepted", document.Raw())
 		}
 		if err != nil || pathErr != nil {
 			return
@@ -237,7 +254,7 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("%s is not at offset %d", v.Raw(), at)
 		}
 		grouped := make([]jsonpath.Value, 1)
-		if jsonpath.NewGroup(path).Read(document, grouped) == nil && grouped[0].Raw() != v.Raw() {
+		if _, err := jsonpath.NewGroup(path).Parse(text, grouped); err == nil && grouped[0].Raw() != v.Raw() {
 			t.Fatalf("a group gives %s, and the path alone %s", grouped[0].Raw(), v.Raw())
 		}
 		if edited, err := path.Delete(document); err == nil && !json.Valid([]byte(edited)) {
@@ -251,8 +268,7 @@ func BenchmarkGroup(b *testing.B) {
 	var results [3]jsonpath.Value
 	b.SetBytes(int64(len(order)))
 	for b.Loop() {
-		document, _ := jsonpath.Parse(order)
-		if err := group.Read(document, results[:]); err != nil {
+		if _, err := group.Parse(order, results[:]); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -122,9 +122,9 @@ func (s *stream) element(steps []step) error {
 		return err
 	}
 	v := Value{view(raw), int(s.InputOffset()) - len(raw)}
-	if mayBeDeep(v.raw) {
-		if _, depth, _ := outline(v.raw); depth > MaxDepth {
-			return errTooDeep
+	if len(raw) > MaxDepth {
+		if _, err := Parse(v.raw); err != nil {
+			return err
 		}
 	}
 	return s.follow(steps, v)

@@ -88,7 +88,7 @@ func (v Value) children(yield func(string, Value) bool) {
 			end := at + stringLength(v.raw[at:])
 			key, at = Value{raw: v.raw[at:end]}.unquoted(), nextPart(v.raw, end)
 		}
-		end := at + valueLength(v.raw[at:])
+		end := (*branch)(nil).scan(v.raw, at, 0, nil)
 		child := Value{v.raw[at:end], v.at + at}
 		if v.at == computed {
 			child.at = computed
@@ -106,21 +106,6 @@ func nextPart(text string, at int) int {
 		at++
 	}
 	return at
-}
-
-// valueLength returns the length of the value that starts the rest of a container.
-func valueLength(text string) (n int) {
-	switch text[0] {
-	case '"':
-		return stringLength(text)
-	case '[', '{':
-		n, _, _ = outline(text)
-		return n
-	}
-	for c := text[0]; c > ' ' && c != ',' && c != ']' && c != '}'; c = text[n] {
-		n++
-	}
-	return n
 }
 
 // Len returns the number of children.

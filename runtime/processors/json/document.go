@@ -1,11 +1,13 @@
 package json
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/jsonpath"
+	"millrace.dev/millrace/runtime/record"
 )
 
 const (
@@ -50,20 +52,21 @@ type document struct {
 	trailer []byte
 }
 
-func (r reading) load(content component.Content) (document, error) {
+// load also sets the results of paths.
+func (r reading) load(content component.Content, paths *jsonpath.Group, results []jsonpath.Value) (document, error) {
 	data, err := content.Bytes()
 	if err != nil {
 		return document{}, err
 	}
-	root, err := jsonpath.ParseBytes(data)
-	if err != nil {
+	root, err := paths.Parse(record.View(data), results)
+	switch root.Kind() {
+	case jsonpath.Missing:
 		return document{}, err
-	}
-	if root.Kind() == jsonpath.Null {
+	case jsonpath.Null:
 		return document{}, errors.New("the content is only null, which has no paths")
 	}
 	at, _ := root.Offset()
-	return document{root, content, data[at+len(root.Raw()):]}, r.checkStrings(root)
+	return document{root, content, data[at+len(root.Raw()):]}, cmp.Or(r.checkStrings(root), component.Retry(err))
 }
 
 func (r reading) checkStrings(v jsonpath.Value) error {

@@ -76,14 +76,11 @@ func newEvaluator(c *component.Config) (component.Transformer, error) {
 }
 
 func (e *evaluator) Transform(_ context.Context, s component.Session, f *component.FlowFile) error {
-	d, err := e.load(f.Content)
-	if err != nil {
-		return err
-	}
 	var onStack [16]jsonpath.Value
 	results := slices.Grow(onStack[:0], len(e.names))[:len(e.names)]
-	if err := e.paths.Read(d.root, results); err != nil {
-		return component.Retry(err)
+	d, err := e.load(f.Content, e.paths, results)
+	if err != nil {
+		return err
 	}
 	relationship := "matched"
 	for i, result := range results {

@@ -84,7 +84,7 @@ func (p *splitter) open(content component.Content) (array, component.Content, er
 	if content.Size() > streamAbove && p.path.Streams() {
 		return func(visit func(jsonpath.Value) error) error { return p.path.Stream(content.Reader(), visit) }, content, nil
 	}
-	d, err := p.load(content)
+	d, err := p.load(content, &jsonpath.Group{}, nil)
 	if next := bytes.TrimSpace(d.trailer); len(next) > 0 && (next[0] == '[' || next[0] == '{') {
 		err = jsonpath.ErrSeveralDocuments
 	}

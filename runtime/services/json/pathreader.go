@@ -133,11 +133,7 @@ func (r *pathReader) evaluate() error {
 	if err != nil {
 		return err
 	}
-	object, err := jsonpath.Parse(text)
-	if err == nil {
-		err = r.factory.paths.Read(object, r.results)
-	}
-	if err != nil {
+	if _, err := r.factory.paths.Parse(text, r.results); err != nil {
 		return fmt.Errorf("record %d: %w", r.count, err)
 	}
 	return nil
