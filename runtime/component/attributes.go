@@ -31,8 +31,8 @@ type link struct {
 
 const (
 	minSlack = 64
-	// sizeUnit keeps a link within 48 bytes.
-	sizeUnit = 16
+	// sizeUnit keeps a link within linkSize bytes.
+	sizeUnit, linkSize = 16, 48
 	// shortChain is the depth up to which scanning beats building a map.
 	shortChain = 32
 )
@@ -68,13 +68,13 @@ func (a Attributes) All() iter.Seq2[string, string] {
 	}
 }
 
-// Size returns roughly the bytes of text that a keeps alive, shared or not.
+// Size returns roughly the bytes that a keeps alive, shared or not.
 func (a Attributes) Size() (size int) {
 	for l := a.newest; l != nil; l = l.older {
 		if l.size < math.MaxUint16 {
 			return size + int(l.size)*sizeUnit
 		}
-		size += len(l.key) + len(l.value)
+		size += linkSize + len(l.key) + len(l.value)
 	}
 	return size
 }
@@ -83,18 +83,47 @@ func (a Attributes) Size() (size int) {
 // apply the returned ones, which reuse buffer. With [Attributes.Patch] it lets
 // a store write what siblings share only once.
 func (a Attributes) Diff(base Attributes, buffer []Change) (undo int, changes []Change) {
-	changes = buffer[:0]
-	for a.newest != base.newest {
-		if a.depth() >= base.depth() {
-			changes = append(changes, Change{a.newest.key, a.newest.value, a.newest.removed})
-			a.newest = a.newest.older
+	shared := a
+	for shared.newest != base.newest {
+		if shared.depth() >= base.depth() {
+			shared.newest = shared.newest.older
 		} else {
 			undo++
 			base.newest = base.newest.older
 		}
 	}
-	slices.Reverse(changes)
+	n := int(a.depth() - shared.depth())
+	changes = slices.Grow(buffer[:0], n)[:n]
+	for l := a.newest; n > 0; l = l.older {
+		n--
+		c := &changes[n]
+		c.Key, c.Value, c.Removed = l.key, l.value, l.removed
+	}
 	return undo, changes
+}
+
+// Unlike yields every key on which a and b may differ, perhaps more than once.
+// It passes over what they have from a common ancestor, or set alike since.
+func (a Attributes) Unlike(b Attributes) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for x, y := a.newest, b.newest; x != y; {
+			var key string
+			switch dx, dy := (Attributes{x}).depth(), (Attributes{y}).depth(); {
+			case dx == dy && x.key == y.key:
+				same := x.value == y.value && x.removed == y.removed
+				if key, x, y = x.key, x.older, y.older; same {
+					continue
+				}
+			case dx >= dy:
+				key, x = x.key, x.older
+			default:
+				key, y = y.key, y.older
+			}
+			if !yield(key) {
+				return
+			}
+		}
+	}
 }
 
 // Patch is the inverse of [Attributes.Diff].
@@ -103,7 +132,7 @@ func (a Attributes) Patch(undo int, changes []Change) Attributes {
 		a.newest = a.newest.older
 	}
 	for _, change := range changes {
-		a = a.push(change)
+		a = a.push(change.Key, change.Value, change.Removed)
 	}
 	return a
 }
@@ -130,13 +159,13 @@ func (a Attributes) slack() uint8 {
 	return a.newest.slack
 }
 
-func (a Attributes) push(c Change) Attributes {
-	size := (len(c.Key) + len(c.Value) + sizeUnit - 1) / sizeUnit
+func (a Attributes) push(key, value string, removed bool) Attributes {
+	size := (linkSize + len(key) + len(value) + sizeUnit - 1) / sizeUnit
 	if a.newest != nil {
 		size += int(a.newest.size)
 	}
 	return Attributes{&link{
-		key: c.Key, value: c.Value, removed: c.Removed, older: a.newest,
+		key: key, value: value, removed: removed, older: a.newest,
 		depth: a.depth() + 1, size: uint16(min(size, math.MaxUint16)), slack: max(a.slack(), 1) - 1,
 	}}
 }
@@ -151,9 +180,14 @@ func (a Attributes) withRoom(n uint8) Attributes {
 		live = append(live, Change{Key: key, Value: value})
 	}
 	slices.Reverse(live)
-	compact := Attributes{}.Patch(0, live)
+	compact := Attributes{}
+	if len(live) == int(a.depth()) {
+		// With nothing to drop, all but the newest link can stay shared.
+		compact, live = Attributes{a.newest.older}, live[len(live)-1:]
+	}
+	compact = compact.Patch(0, live)
 	if compact.newest != nil {
-		compact.newest.slack = uint8(min(minSlack+len(live), math.MaxUint8))
+		compact.newest.slack = uint8(min(minSlack+compact.depth(), math.MaxUint8))
 	}
 	return compact
 }

@@ -3,6 +3,7 @@ package component_test
 import (
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -30,6 +31,15 @@ func TestAttributesBehaveAsAMap(t *testing.T) {
 			}
 			// A store keeps only the difference from what it wrote before.
 			stored = stored.Patch(f.Attributes.Diff(earlier.Attributes, nil))
+			unlike := slices.Collect(f.Attributes.Unlike(earlier.Attributes))
+			for _, all := range []component.Attributes{f.Attributes, earlier.Attributes} {
+				for key := range all.All() {
+					now, _ := f.Attribute(key)
+					if before, _ := earlier.Attribute(key); now != before && !slices.Contains(unlike, key) {
+						t.Fatalf("seed %d, step %d: %s has changed, and is not among %v", seed, step, key, unlike)
+					}
+				}
+			}
 			earlier = f
 			if !maps.Equal(maps.Collect(f.Attributes.All()), want) || !maps.Equal(maps.Collect(stored.All()), want) {
 				t.Fatalf("seed %d, step %d: the attributes differ from %v", seed, step, want)
@@ -38,17 +48,29 @@ func TestAttributesBehaveAsAMap(t *testing.T) {
 	}
 }
 
+func TestSiblingsAreUnlikeOnlyInWhatTheySetDifferently(t *testing.T) {
+	parent := component.NewFlowFile()
+	a, b := parent.Child(), parent.Child()
+	for i, f := range []*component.FlowFile{a, b} {
+		f.Set("index", strconv.Itoa(i))
+		f.Set("kind", "line")
+	}
+	if got := slices.Collect(a.Attributes.Unlike(b.Attributes)); !slices.Equal(got, []string{"index"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestAttributesOfALoopingFlowFileStaySmall(t *testing.T) {
 	var f component.FlowFile
 	for i := range 100_000 {
 		f.Set("attempt", strconv.Itoa(i))
 	}
-	if size := f.Attributes.Size(); size > 2000 {
+	if size := f.Attributes.Size(); size > 6000 {
 		t.Errorf("they keep %d bytes", size)
 	}
 	f.Set("large", strings.Repeat("x", 5<<20))
 	f.Set("small", "x")
-	if size := f.Attributes.Size(); size < 5<<20 || size > 5<<20+3000 {
+	if size := f.Attributes.Size(); size < 5<<20 || size > 5<<20+7000 {
 		t.Errorf("they are said to keep %d bytes", size)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"slices"
+	"unsafe"
 )
 
 // MaxInMemory is the most that [Content.Bytes] will load.
@@ -14,16 +14,29 @@ const MaxInMemory = 256 << 20
 // store otherwise. The zero value is empty. Stored content can be read for as
 // long as the FlowFile that it came with is unsettled or held.
 type Content struct {
-	data         []byte
+	// In four words, a Content is passed in registers. That is worth a tenth of a hop's time.
 	blob         Blob
 	offset, size int64
 }
 
+// memory is the first byte of content that is not stored.
+type memory byte
+
+func (m *memory) View(offset, n int64) ([]byte, error) {
+	return unsafe.Slice((*byte)(m), offset+n)[offset:], nil
+}
+
+func (m *memory) Section(offset, n int64) Reader {
+	data, _ := m.View(offset, n) // it cannot fail
+	return bytes.NewReader(data)
+}
+
 // A Blob is stored content. The store implements it.
 type Blob interface {
-	io.ReaderAt
 	// View returns n bytes at offset, which the caller must not change.
 	View(offset, n int64) ([]byte, error)
+	// Section streams them.
+	Section(offset, n int64) Reader
 }
 
 // A Reader reads content. It needs no closing.
@@ -44,7 +57,10 @@ type Writer interface {
 // ContentOf returns content that holds data. The caller gives data up: it must
 // never change again.
 func ContentOf(data []byte) Content {
-	return Content{data: data, size: int64(len(data))}
+	if len(data) == 0 {
+		return Content{}
+	}
+	return Content{blob: (*memory)(&data[0]), size: int64(len(data))}
 }
 
 // StoredContent returns a range of a blob. It is for the store.
@@ -53,16 +69,23 @@ func StoredContent(blob Blob, offset, size int64) Content {
 }
 
 // Stored returns the blob and offset of stored content, or nil. It is for the store.
-func (c Content) Stored() (Blob, int64) { return c.blob, c.offset }
+func (c Content) Stored() (Blob, int64) {
+	if c.inMemory() {
+		return nil, 0
+	}
+	return c.blob, c.offset
+}
+
+func (c Content) inMemory() bool {
+	_, is := c.blob.(*memory)
+	return is || c.blob == nil
+}
 
 // Size returns the number of bytes.
 func (c Content) Size() int64 { return c.size }
 
 // Same reports whether c and other are the same bytes in the same place.
-func (c Content) Same(other Content) bool {
-	return c.blob == other.blob && c.offset == other.offset && c.size == other.size &&
-		(len(c.data) == 0 || &c.data[0] == &other.data[0])
-}
+func (c Content) Same(other Content) bool { return c == other }
 
 // Slice returns n bytes from offset. It copies them only if they are the lesser
 // part of content in memory, all of which they would otherwise keep there.
@@ -70,32 +93,32 @@ func (c Content) Slice(offset, n int64) Content {
 	if offset < 0 || n < 0 || offset+n > c.size {
 		panic(fmt.Sprintf("component: slice of %d bytes at %d is outside content of %d", n, offset, c.size))
 	}
-	switch {
-	case n == 0:
+	if n == 0 {
 		return Content{}
-	case c.blob == nil && n < c.size/2:
-		return ContentOf(slices.Clip(bytes.Clone(c.data[offset:][:n])))
-	case c.blob == nil:
-		return ContentOf(c.data[offset:][:n:n])
 	}
-	return StoredContent(c.blob, c.offset+offset, n)
+	part := Content{c.blob, c.offset + offset, n}
+	if c.inMemory() && n < c.size/2 {
+		data, _ := part.Bytes() // memory cannot fail
+		return ContentOf(bytes.Clone(data))
+	}
+	return part
 }
 
 // Reader streams the content.
 func (c Content) Reader() Reader {
 	if c.blob == nil {
-		return bytes.NewReader(c.data)
+		return bytes.NewReader(nil)
 	}
-	return io.NewSectionReader(c.blob, c.offset, c.size)
+	return c.blob.Section(c.offset, c.size)
 }
 
 // Bytes returns the whole content, usually without copying it, so the caller
 // must not change it. Prefer [Content.Reader] wherever the work can stream.
 func (c Content) Bytes() ([]byte, error) {
 	if c.blob == nil {
-		return c.data, nil
+		return nil, nil
 	}
-	if c.size > MaxInMemory {
+	if c.size > MaxInMemory && !c.inMemory() {
 		return nil, fmt.Errorf("the content is %d bytes, and this step holds at most %d MB in memory; split it first",
 			c.size, MaxInMemory>>20)
 	}
@@ -105,7 +128,7 @@ func (c Content) Bytes() ([]byte, error) {
 // WriteTo copies the content to w.
 func (c Content) WriteTo(w io.Writer) (int64, error) {
 	const chunk = 256 << 10
-	if c.blob != nil && c.size > chunk {
+	if c.size > chunk && !c.inMemory() {
 		// Hiding w's ReadFrom keeps it from choosing a smaller buffer.
 		return io.CopyBuffer(struct{ io.Writer }{w}, c.Reader(), make([]byte, chunk))
 	}

@@ -131,13 +131,13 @@ func (f *FlowFile) All() iter.Seq2[string, string] {
 // Set sets an attribute. As in NiFi, setting uuid has no effect.
 func (f *FlowFile) Set(key, value string) {
 	if key != "uuid" {
-		f.Attributes = f.Attributes.withRoom(1).push(Change{Key: key, Value: value})
+		f.Attributes = f.Attributes.withRoom(1).push(key, value, false)
 	}
 }
 
 // Delete removes an attribute. As in NiFi, deleting uuid has no effect.
 func (f *FlowFile) Delete(key string) {
 	if _, ok := f.Attributes.Get(key); ok {
-		f.Attributes = f.Attributes.withRoom(1).push(Change{Key: key, Removed: true})
+		f.Attributes = f.Attributes.withRoom(1).push(key, "", true)
 	}
 }

@@ -207,7 +207,7 @@ func (s *session) deliver(o *output, now int64) {
 	for i, c := range o.route.connections {
 		e := o.entry
 		if i > 0 {
-			e = store.NewEntry(&e.FlowFile)
+			e = s.tx.NewEntry(&e.FlowFile)
 			e.ID = component.NewID()
 			s.traceClone(o, e)
 		}
@@ -253,7 +253,6 @@ func (s *session) dismiss() {
 		if c.active = false; c.fate == held {
 			n.held[c] = true
 		} else {
-			// Its neighbours in memory may be held for long.
 			delete(n.held, c)
 			c.entry, c.file = nil, component.FlowFile{}
 		}

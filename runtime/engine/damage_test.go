@@ -23,7 +23,7 @@ func TestADamagedPieceDoesNotHoldUpItsSiblings(t *testing.T) {
 		for i := range int64(pieces) {
 			f := component.NewFlowFile()
 			f.Content = whole.Slice(i*size, size)
-			tx.Add(r.store.Queue("in"), store.NewEntry(f))
+			tx.Add(r.store.Queue("in"), tx.NewEntry(f))
 		}
 		r.must(r.store.Commit(&tx))
 		w.Release()

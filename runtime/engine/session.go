@@ -126,48 +126,47 @@ func emptied[T any](buffer []T) []T {
 }
 
 func (s *session) Get(limit int) []*component.FlowFile {
-	claims := s.take(limit, nil)
+	// Each claim is allocated alone, or one that is held would keep its neighbours in memory.
+	claims := s.take(limit, func() *claim { return new(claim) })
 	files := make([]*component.FlowFile, len(claims))
-	for i := range claims {
-		files[i] = &claims[i].file
+	for i, c := range claims {
+		files[i] = &c.file
 	}
 	return files
 }
 
-// take claims up to limit FlowFiles into an empty buffer, dropping any that have expired.
-func (s *session) take(limit int, claims []claim) []claim {
+// take claims up to limit FlowFiles, dropping any that have expired.
+func (s *session) take(limit int, newClaim func() *claim) []*claim {
 	n, now := s.node, time.Now().UnixMilli()
-	in := n.inputs()
+	in, start := n.inputs(), len(s.claims)
 	turn := int(n.turn.Add(1) % uint32(max(len(in), 1)))
-	for i := 0; i < len(in) && len(claims) < limit; i++ {
+	for i := 0; i < len(in) && len(s.claims)-start < limit; i++ {
 		from := in[(turn+i)%len(in)]
 		if from.queue.Len() == 0 {
 			continue
 		}
-		entries, err := from.queue.Take(s.entries, limit-len(claims), now)
+		entries, err := from.queue.Take(s.entries, limit-len(s.claims[start:]), now)
 		if err != nil {
 			n.faults.report("Could not read a queue", "connection", from.Name, "error", err)
 			n.setback.Store(new(err))
 			s.Yield()
 		}
-		claims = slices.Grow(claims, len(entries))
 		for _, e := range from.dropExpired(entries, now) {
-			claims = append(claims, claim{file: e.FlowFile, entry: e, from: from, faults: e.ReadFaults(), active: true})
+			c := newClaim()
+			c.file = e.FlowFile
+			c.file.Origin, c.entry, c.from, c.faults, c.active = c, e, from, e.ReadFaults(), true
+			s.claims = append(s.claims, c)
 		}
 		s.entries = emptied(entries)
 		from.drained()
 	}
-	for i := range claims {
-		claims[i].file.Origin = &claims[i]
-		s.claims = append(s.claims, &claims[i])
-	}
-	if len(claims) > 0 && n.definition != nil && n.definition.SyncedInput {
+	if len(s.claims) > start && n.definition != nil && n.definition.SyncedInput {
 		if err := n.engine.Store.Sync(n.engine.working); err != nil {
 			s.err = err
 			return nil
 		}
 	}
-	return claims
+	return s.claims[start:]
 }
 
 // origin returns the claim that f is or descends from, and whether it is f's own.
@@ -221,17 +220,22 @@ func (s *session) Transfer(f *component.FlowFile, relationship string) {
 }
 
 func (s *session) send(f *component.FlowFile, r *route) {
-	o := output{route: r, penalized: f.Penalized}
+	// Outputs and claims are filled in where they lie, since copying them is much of a hop's cost.
+	s.outputs = append(s.outputs, output{})
+	o := &s.outputs[len(s.outputs)-1]
+	o.route, o.penalized = r, f.Penalized
+	o.id, o.attributes, o.size = f.ID, f.Attributes, f.Content.Size()
 	if o.origin, _ = s.origin(f); o.origin != nil {
-		o.generation = o.origin.generation
+		o.generation, o.contentChanged = o.origin.generation, !f.Content.Same(o.origin.entry.Content)
+	} else {
+		o.parents, _ = f.Origin.(*component.Parents)
 	}
-	o.likeness = likenessOf(f, o.origin)
 	if len(r.connections) > 0 {
-		o.entry = store.NewEntry(f)
-		o.entry.Content = s.stored(f.Content)
-		s.unpublishedBytes += f.Content.Size()
+		o.entry = s.tx.NewEntry(f)
+		if s.unpublishedBytes += o.size; o.size > store.InlineLimit {
+			o.entry.Content = s.stored(f.Content)
+		}
 	}
-	s.outputs = append(s.outputs, o)
 }
 
 // stored moves large content out of memory.

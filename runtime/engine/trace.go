@@ -39,6 +39,7 @@ type trace struct {
 	entered, left         []admin.Volume
 	sent, received, ended admin.Volume
 	batch                 provenance.Batch
+	parent                [1]uuid.UUID
 }
 
 // A likeness is what provenance needs of an output, which may have no entry.
@@ -48,11 +49,6 @@ type likeness struct {
 	size           int64
 	contentChanged bool
 	parents        *component.Parents
-}
-
-func likenessOf(f *component.FlowFile, origin *claim) likeness {
-	parents, _ := f.Origin.(*component.Parents)
-	return likeness{f.ID, f.Attributes, f.Content.Size(), origin != nil && !f.Content.Same(origin.entry.Content), parents}
 }
 
 func (t *trace) begin(n *node) {
@@ -79,15 +75,14 @@ func (s *session) traceOutput(o *output) {
 		Kind: provenance.Create, ID: o.id, Relationship: o.route.name, Size: o.size,
 		Ended: o.entry == nil, ContentChanged: o.contentChanged, After: o.attributes,
 	}
-	var parent [1]uuid.UUID
 	switch {
 	case o.parents != nil:
 		step.Kind, step.Parents = provenance.Join, *o.parents
 	case c == nil:
 		t.received = t.received.Plus(volume)
 	case c.entry.ID != o.id:
-		parent[0] = c.entry.ID
-		step.Kind, step.Parents, step.Before = provenance.Fork, parent[:], c.entry.Attributes
+		t.parent[0] = c.entry.ID
+		step.Kind, step.Parents, step.Before = provenance.Fork, t.parent[:], c.entry.Attributes
 	case step.Ended:
 		step.Kind, c.traced = provenance.Drop, true
 	default:

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -65,9 +66,12 @@ func (t *task) transformBatch(ctx context.Context, s *session, transformer compo
 	var overdue atomic.Bool
 	defer time.AfterFunc(batchTime, func() { overdue.Store(true) }).Stop()
 
-	s.spare = s.take(t.batch, s.spare[:0])
-	for i := range s.spare {
-		c := &s.spare[i]
+	s.spare = slices.Grow(s.spare, t.batch)
+	claims := s.take(t.batch, func() *claim {
+		s.spare = s.spare[:len(s.spare)+1]
+		return &s.spare[len(s.spare)-1]
+	})
+	for i, c := range claims {
 		if i > 0 && (overdue.Load() || s.yielded) {
 			c.fate = untouched
 			continue
@@ -93,7 +97,7 @@ func (t *task) transformBatch(ctx context.Context, s *session, transformer compo
 		t.batch = 1
 	case overdue.Load():
 		t.batch = max(t.batch/2, 1)
-	case len(s.spare) == t.batch:
+	case len(claims) == t.batch:
 		t.batch = min(2*t.batch, maxBatch)
 	}
 	return nil

@@ -28,13 +28,12 @@ type blob struct {
 	id    uint64
 	size  int64
 
-	// references is guarded by the store's lock, and synced belongs to the
-	// goroutine that flushes.
+	// references, and used, which sums the sizes of the ranges referred to, are
+	// guarded by the store's lock. synced belongs to the goroutine that flushes.
 	references int
+	used       int64
 	synced     bool
-	// used sums the sizes of the ranges referred to.
-	used   atomic.Int64
-	faults atomic.Uint32
+	faults     atomic.Uint32
 }
 
 func blobOf(c component.Content) *blob {
@@ -66,6 +65,9 @@ func (b *blob) View(offset, n int64) ([]byte, error) {
 	_, err := b.ReadAt(data, offset)
 	return data, err
 }
+
+// Section implements [component.Blob].
+func (b *blob) Section(offset, n int64) component.Reader { return io.NewSectionReader(b, offset, n) }
 
 // ReadAt takes a short range through the cache. A long one is part of a stream,
 // which would only churn the cache, and comes straight from the file.

@@ -11,6 +11,8 @@ import (
 type Tx struct {
 	added, removed, returned []*Entry
 	state                    []StateChange
+	// spare holds blank entries.
+	spare []*Entry
 }
 
 // A StateChange sets or removes one key of an owner's state.
@@ -58,9 +60,7 @@ func (s *Store) Commit(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	for _, e := range tx.removed {
-		e.recycle()
-	}
+	tx.recycle()
 	byQueue(tx.returned, (*Queue).putBack)
 	byQueue(tx.added, func(q *Queue, run []*Entry) { q.push(run, first) })
 	return nil
@@ -160,7 +160,7 @@ func (s *Store) referToContent(e *Entry, delta int) {
 }
 
 func (s *Store) referTo(b *blob, delta int, bytes int64) {
-	b.used.Add(int64(delta) * bytes)
+	b.used += int64(delta) * bytes
 	if b.references += delta; b.references == 0 {
 		delete(s.blobs, b.id)
 		s.pending.garbage = append(s.pending.garbage, b)

@@ -8,7 +8,7 @@ func (q *Queue) Compact(before int64) error {
 	defer q.unlock()
 	for _, entries := range [][]*Entry{q.ready.entries, q.delayed.entries, q.backlog} {
 		for i, e := range entries {
-			if b := blobOf(e.Content); b == nil || e.page != nil || e.Queued >= before || b.used.Load() > b.size/2 {
+			if b := blobOf(e.Content); b == nil || e.page != nil || e.Queued >= before || b.mostlyUsed() {
 				continue
 			}
 			own, err := q.detach(e)
@@ -19,6 +19,12 @@ func (q *Queue) Compact(before int64) error {
 		}
 	}
 	return nil
+}
+
+func (b *blob) mostlyUsed() bool {
+	b.store.mu.Lock()
+	defer b.store.mu.Unlock()
+	return b.used > b.size/2
 }
 
 func (q *Queue) detach(e *Entry) (*Entry, error) {

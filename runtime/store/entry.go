@@ -31,19 +31,38 @@ type Entry struct {
 }
 
 // Most entries live for one hop, so reusing them halves what a flow allocates.
-var spareEntries = sync.Pool{New: func() any { return new(Entry) }}
+// They are pooled in runs, as a commit leaves them, which are still in the cache.
+var spareEntries = sync.Pool{New: func() any {
+	run := make([]*Entry, 16)
+	for i := range run {
+		run[i] = new(Entry)
+	}
+	return &run
+}}
 
-// NewEntry returns an entry for f.
-func NewEntry(f *component.FlowFile) *Entry {
-	e := spareEntries.Get().(*Entry)
+// NewEntry returns an entry for f, to be added to tx.
+func (tx *Tx) NewEntry(f *component.FlowFile) *Entry {
+	if len(tx.spare) == 0 {
+		tx.spare = *spareEntries.Get().(*[]*Entry)
+	}
+	last := len(tx.spare) - 1
+	e := tx.spare[last]
+	tx.spare[last], tx.spare = nil, tx.spare[:last]
 	e.FlowFile = *f
 	return e
 }
 
-func (e *Entry) recycle() {
-	if !e.flushed {
-		*e = Entry{}
-		spareEntries.Put(e)
+// recycle gives up the entries that tx has removed, and those that it did not need.
+func (tx *Tx) recycle() {
+	spare := tx.spare
+	for _, e := range tx.removed {
+		if !e.flushed {
+			*e = Entry{}
+			spare = append(spare, e)
+		}
+	}
+	if len(spare) > 0 {
+		spareEntries.Put(new(spare))
 	}
 }
 
@@ -73,7 +92,7 @@ func (e *Entry) holds() (count, bytes int64) {
 
 // weigh estimates what e costs in memory, and in a page.
 func (e *Entry) weigh() {
-	const overhead = 400
+	const overhead = 200
 	weight := int64(overhead + e.Attributes.Size())
 	if size := e.Content.Size(); size <= InlineLimit && e.page == nil {
 		weight += size

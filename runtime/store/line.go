@@ -6,18 +6,32 @@ import "slices"
 // beats a heap; paging keeps it short enough for the rest to be inserted.
 type line struct {
 	entries []*Entry
+	// room is the array that entries began in, of which popping leaves the front unused.
+	room    []*Entry
 	compare func(a, b *Entry) int
 	weight  int64
 }
 
 func (l *line) insert(e *Entry) {
 	l.weight += int64(e.weight)
+	if len(l.entries) == cap(l.entries) {
+		l.makeRoom()
+	}
 	if n := len(l.entries); n == 0 || l.compare(l.entries[n-1], e) <= 0 {
 		l.entries = append(l.entries, e)
 		return
 	}
 	i, _ := slices.BinarySearchFunc(l.entries, e, l.compare)
 	l.entries = slices.Insert(l.entries, i, e)
+}
+
+func (l *line) makeRoom() {
+	if n := len(l.entries); 2*n >= len(l.room) {
+		l.room = make([]*Entry, 2*n+1)
+	}
+	n := copy(l.room, l.entries)
+	clear(l.room[n:])
+	l.entries = l.room[:n]
 }
 
 // insertAll is for entries that belong near the front, where each insert would move all the rest.

@@ -31,6 +31,8 @@ type Queue struct {
 	backlog        []*Entry
 	// loose is the weight of the entries behind the last page.
 	loose int64
+	// entered is what count and bytes have yet to include.
+	entered struct{ count, bytes int64 }
 	// counted is what the store's weight includes for this queue.
 	counted int64
 }
@@ -154,8 +156,8 @@ func (q *Queue) putBack(entries []*Entry) {
 
 func (q *Queue) enter(e *Entry, behind bool) {
 	count, bytes := e.holds()
-	q.count.Add(count)
-	q.bytes.Add(bytes)
+	q.entered.count += count
+	q.entered.bytes += bytes
 	switch {
 	case e.page != nil:
 		q.backlog, q.loose = append(q.backlog, e), 0
@@ -180,8 +182,13 @@ func (q *Queue) canAdvance() bool {
 	return len(q.backlog) > 0 && q.delayed.weight < q.store.limits.queue
 }
 
-// unlock also brings the store's weight up to date.
+// unlock also brings the counts and the store's weight up to date.
 func (q *Queue) unlock() {
+	if q.entered.count > 0 {
+		q.count.Add(q.entered.count)
+		q.bytes.Add(q.entered.bytes)
+		q.entered.count, q.entered.bytes = 0, 0
+	}
 	if weight := q.ready.weight + q.delayed.weight + q.loose; weight != q.counted {
 		q.store.weight.Add(weight - q.counted)
 		q.counted = weight

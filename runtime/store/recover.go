@@ -116,6 +116,8 @@ func (s *Store) restore(entries []*Entry) {
 		s.ledger.add(e)
 		s.refer(e, 1)
 		s.live.Add(int64(e.weight))
+		e.queue.mu.Lock()
 		e.queue.enter(e, e.page != nil || len(e.queue.backlog) > 0)
+		e.queue.unlock()
 	}
 }

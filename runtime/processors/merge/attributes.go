@@ -15,11 +15,15 @@ func commonAttributes(files []*component.FlowFile) []attribute {
 	for key, value := range files[0].Attributes.All() {
 		common = append(common, attribute{key, value})
 	}
-	for _, f := range files[1:] {
-		common = slices.DeleteFunc(common, func(a attribute) bool {
-			value, ok := f.Attributes.Get(a.key)
-			return !ok || value != a.value
-		})
+	for i, f := range files[1:] {
+		// Siblings share most of what they have, and are alike in much of the rest.
+		for key := range f.Attributes.Unlike(files[i].Attributes) {
+			if at := slices.IndexFunc(common, func(a attribute) bool { return a.key == key }); at >= 0 {
+				if value, ok := f.Attributes.Get(key); !ok || value != common[at].value {
+					common = slices.Delete(common, at, at+1)
+				}
+			}
+		}
 	}
 	return common
 }
