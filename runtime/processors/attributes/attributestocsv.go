@@ -3,7 +3,6 @@ package attributes
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -67,31 +66,50 @@ type rowWriter struct {
 	null                    string
 }
 
-// parseNames splits a list at the commas that are outside quotes.
+// parseNames splits a list at the commas that are outside quotes. An empty name
+// keeps its column, except at the end.
 func parseNames(list string) (names []string, err error) {
-	quoted := false
-	for field := range strings.FieldsFuncSeq(list, func(c rune) bool {
-		quoted = quoted != (c == '"')
-		return c == ',' && !quoted
-	}) {
-		if name := java.UnescapeCSV(java.Trim(field)); name != "" && !slices.Contains(names, name) {
+	if list = strings.TrimRight(list, ","); java.IsBlank(list) {
+		return nil, nil
+	}
+	quoted, start := false, 0
+	for i := range len(list) + 1 {
+		if i < len(list) && (quoted || list[i] != ',') {
+			quoted = quoted != (list[i] == '"')
+			continue
+		}
+		if name := java.UnescapeCSV(java.Trim(list[start:i])); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
+		start = i + 1
 	}
 	return names, nil
 }
 
 func (w *rowWriter) Transform(_ context.Context, s component.Session, f *component.FlowFile) error {
 	listed, listErr := w.listed(f)
-	names, err := w.choose(f, listed)
-	if err = errors.Join(listErr, err); err != nil {
+	pattern, patternErr := w.pattern(f)
+	if err := errors.Join(listErr, patternErr); err != nil {
+		return err
+	}
+	names, err := w.choose(f, listed, pattern)
+	if err != nil {
 		return err
 	}
 	header, row := make([]string, len(names)), make([]string, len(names))
 	for i, name := range names {
-		value, _ := f.Attribute(name)
-		if value == "" && (i < len(listed) || slices.Contains(component.CoreAttributes, name)) {
-			value = w.null
+		value, set := f.Attribute(name)
+		if value == "" {
+			// An empty attribute that the pattern matches stays empty, even if it is listed.
+			matched := false
+			if set && pattern != nil {
+				if matched, err = pattern.Matches(name); err != nil {
+					return err
+				}
+			}
+			if i < len(listed) && !matched || w.core && slices.Contains(component.CoreAttributes, name) {
+				value = w.null
+			}
 		}
 		header[i], row[i] = java.EscapeCSV(name), java.EscapeCSV(value)
 	}
@@ -114,14 +132,10 @@ func (w *rowWriter) Transform(_ context.Context, s component.Session, f *compone
 }
 
 // choose returns the listed names, then the others in NiFi's order.
-func (w *rowWriter) choose(f *component.FlowFile, listed []string) ([]string, error) {
-	pattern, err := w.pattern(f)
-	if err != nil {
-		return nil, err
-	}
-	names := slices.Clone(listed)
+func (w *rowWriter) choose(f *component.FlowFile, listed []string, pattern *java.Regex) (names []string, err error) {
+	names = slices.Clone(listed)
 	if pattern != nil || len(listed) == 0 {
-		for _, name := range java.HashMapOrder(slices.Sorted(maps.Keys(maps.Collect(f.All())))) {
+		for _, name := range java.HashMapOrder(insertionOrder(f)) {
 			wanted := true
 			if pattern != nil {
 				if wanted, err = pattern.Matches(name); err != nil {
@@ -139,4 +153,19 @@ func (w *rowWriter) choose(f *component.FlowFile, listed []string) ([]string, er
 		}
 	}
 	return names, nil
+}
+
+// insertionOrder returns the attributes' names, first those that a FlowFile has from the start.
+func insertionOrder(f *component.FlowFile) []string {
+	var first, later []string
+	for name := range f.All() {
+		if name == "filename" || name == "path" || name == "uuid" {
+			first = append(first, name)
+		} else {
+			later = append(later, name)
+		}
+	}
+	slices.Sort(first)
+	slices.Sort(later)
+	return append(first, later...)
 }
