@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, integration, bench]
+  build-tags: [e2e, integration, bench, differential]
 linters:
   default: standard
   enable:

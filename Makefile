@@ -16,7 +16,7 @@ TRIMPATH ?= true
 DIST ?= dist
 LDFLAGS = -X millrace.dev/millrace/internal/version.Version=$(VERSION)
 
-.PHONY: build run demo test check-clone integration e2e bench bench-operator bench-ready lint generate verify dist images push help
+.PHONY: build run demo test check-clone integration differential e2e bench bench-operator bench-ready lint generate verify dist images push help
 
 build: ## Build bin/millrace
 	go build -ldflags '$(LDFLAGS)' -o bin/millrace ./cmd/millrace
@@ -39,6 +39,9 @@ check-clone: ## Run the README's first commands in a clone of the last commit
 integration: build ## Test against real databases, brokers and other servers, on loopback
 	go test -tags integration -count 1 -run '^TestIntegration' -timeout 15m \
 		$$(git grep --untracked -l '^//go:build integration' -- '*_test.go' | xargs -n 1 dirname | sort -u | sed 's|^|./|')
+
+differential: ## Compare processors with NiFi's own; DIFFERENTIAL_ARGS passes flags
+	go test -C test/differential -tags differential -count 1 -timeout 30m $(DIFFERENTIAL_ARGS)
 
 e2e: ## Test on a throwaway cluster; E2E_ARGS='-run NAME' picks tests
 	go mod download

@@ -11,30 +11,47 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"unicode/utf8"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/trial"
 )
 
-// A vector is a processor's settings and inputs, with the answer that NiFi gave.
-type vector struct {
+// A Vector is a processor's settings and inputs, with the answer that NiFi gave.
+type Vector struct {
+	Group string `json:"group"`
 	trial.Subject
-	Group   string
-	Inputs  []File
-	Want    map[string][]wantedFile
-	Error   string
-	Pending int
+	Inputs  []VectorFile            `json:"inputs,omitempty"`
+	Want    map[string][]VectorFile `json:"want,omitempty"`
+	Error   string                  `json:"error,omitempty"`
+	Pending int                     `json:"pending,omitempty"`
 	// Compare is "json" where content is compared as parsed JSON.
-	Compare   string
-	Unordered bool
+	Compare   string `json:"compare,omitempty"`
+	Unordered bool   `json:"unordered,omitempty"`
 	// Lossy marks an answer in which NiFi loses data. Millrace keeps it.
-	Lossy bool
+	Lossy bool `json:"lossy,omitempty"`
 }
 
-// A wantedFile's attributes are a subset of the actual ones.
-type wantedFile struct {
-	File
-	Absent []string
+// A VectorFile is a FlowFile as JSON. A wanted one's attributes are a subset of the actual ones.
+type VectorFile struct {
+	Attributes map[string]string `json:"attributes,omitempty"`
+	Content    string            `json:"content,omitempty"`
+	// Base64 takes the place of content that is not UTF-8.
+	Base64 []byte   `json:"base64,omitempty"`
+	Absent []string `json:"absent,omitempty"`
+}
+
+// NewVectorFile returns f in a form that JSON can carry.
+func NewVectorFile(f File) VectorFile {
+	if utf8.ValidString(f.Content) {
+		return VectorFile{Attributes: f.Attributes, Content: f.Content}
+	}
+	return VectorFile{Attributes: f.Attributes, Base64: []byte(f.Content)}
+}
+
+// File undoes [NewVectorFile].
+func (f VectorFile) File() File {
+	return File{Attributes: f.Attributes, Content: f.Content + string(f.Base64)}
 }
 
 // Vectors checks each line of a file of recorded NiFi answers, except the lossy
@@ -47,7 +64,7 @@ func Vectors(t *testing.T, path string, definitions ...*component.Definition) {
 	}
 	registry := component.NewRegistry(definitions...)
 	for i, line := range slices.Collect(bytes.Lines(data)) {
-		var v vector
+		var v Vector
 		if err := json.Unmarshal(line, &v); err != nil {
 			t.Fatalf("%s:%d: %v", path, i+1, err)
 		}
@@ -61,9 +78,13 @@ func Vectors(t *testing.T, path string, definitions ...*component.Definition) {
 	}
 }
 
-func (v *vector) check(t *testing.T, registry *component.Registry) error {
+func (v *Vector) check(t *testing.T, registry *component.Registry) error {
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	result, err := trial.Run(t.Context(), registry, v.Subject, v.Inputs, log)
+	var inputs []File
+	for _, f := range v.Inputs {
+		inputs = append(inputs, f.File())
+	}
+	result, err := trial.Run(t.Context(), registry, v.Subject, inputs, log)
 	var invalid *trial.InvalidError
 	switch {
 	case v.Error != "" && errors.As(err, &invalid):
@@ -80,7 +101,7 @@ func (v *vector) check(t *testing.T, registry *component.Registry) error {
 	return nil
 }
 
-func (v *vector) sameFiles(want []wantedFile, got []File) bool {
+func (v *Vector) sameFiles(want []VectorFile, got []File) bool {
 	got = slices.Clone(got)
 	for _, w := range want {
 		at := slices.IndexFunc(got, func(f File) bool { return v.sameFile(w, f) })
@@ -92,7 +113,7 @@ func (v *vector) sameFiles(want []wantedFile, got []File) bool {
 	return len(got) == 0
 }
 
-func (v *vector) sameFile(want wantedFile, got File) bool {
+func (v *Vector) sameFile(want VectorFile, got File) bool {
 	for key, value := range want.Attributes {
 		if actual, ok := got.Attributes[key]; !ok || actual != value {
 			return false
@@ -104,6 +125,6 @@ func (v *vector) sameFile(want wantedFile, got File) bool {
 		}
 	}
 	var a, b any
-	return want.Content == got.Content || v.Compare == "json" &&
+	return want.File().Content == got.Content || v.Compare == "json" &&
 		json.Unmarshal([]byte(want.Content), &a) == nil && json.Unmarshal([]byte(got.Content), &b) == nil && reflect.DeepEqual(a, b)
 }

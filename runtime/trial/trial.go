@@ -21,12 +21,12 @@ import (
 // A Subject is a processor's or a service's type and settings.
 type Subject struct {
 	Type       string            `json:"type"`
-	Properties map[string]string `json:"properties"`
-	Annotation string            `json:"annotationData"`
+	Properties map[string]string `json:"properties,omitempty"`
+	Annotation string            `json:"annotationData,omitempty"`
 	// Terminated lists the relationships to leave unconnected.
-	Terminated []string `json:"autoTerminate"`
+	Terminated []string `json:"autoTerminate,omitempty"`
 	// Services are those that the properties may refer to, by identifier.
-	Services map[string]Subject `json:"services"`
+	Services map[string]Subject `json:"services,omitempty"`
 }
 
 // A File is a FlowFile held whole in memory.

@@ -1,0 +1,226 @@
+//go:build differential
+
+package differential
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"millrace.dev/millrace/runtime/builtin"
+	"millrace.dev/millrace/runtime/componenttest"
+	"millrace.dev/millrace/runtime/trial"
+)
+
+var (
+	save  = flag.Bool("save", false, "rewrite the vectors and descriptors in testdata from NiFi's answers")
+	scale = flag.Int("scale", 1, "generate this many times as many cases")
+)
+
+// savedPerGroup keeps the vectors quick to replay.
+const savedPerGroup = 4
+
+func TestFamilies(t *testing.T) {
+	for _, name := range sortedKeys(families) {
+		t.Run(name, func(t *testing.T) {
+			g := generate(name)
+			var vectors strings.Builder
+			ran := 0
+			for _, group := range g.groups {
+				t.Run(group.name, func(t *testing.T) {
+					ran++
+					vectors.WriteString(runGroup(t, g, group))
+				})
+			}
+			if *save && (t.Failed() || ran < len(g.groups)) {
+				t.Fatal("not saved: the whole family has to run, and pass")
+			} else if *save && vectors.Len() > 0 {
+				must(t, os.WriteFile(filepath.Join(vectorsDir, name+".jsonl"), []byte(vectors.String()), 0o644))
+			}
+		})
+	}
+}
+
+// runGroup checks a group's cases, up to the third that fails, and returns the lines of its vectors.
+func runGroup(t *testing.T, g *generator, group group) string {
+	n := group.n
+	if n > 1 {
+		n *= *scale
+	}
+	var vectors []string
+	for i, failures := 0, 0; i < n && failures < 3; i++ {
+		passed := t.Run(fmt.Sprint(i), func(t *testing.T) {
+			c := g.build(group, i)
+			theirs, ours := c.run(t, false)
+			c.judge(t, theirs, ours)
+			if v, ok := c.vector(group.name, theirs, ours); ok && len(vectors) < savedPerGroup {
+				vectors = append(vectors, jsonLine(v))
+			}
+		})
+		if !passed {
+			failures++
+		}
+	}
+	return strings.Join(vectors, "")
+}
+
+// subject returns the case's settings, with dir for {dir}.
+func (c *Case) subject(dir string) trial.Subject {
+	placed := func(p props) props {
+		p = maps.Clone(p)
+		for key, value := range p {
+			p[key] = strings.ReplaceAll(value, "{dir}", dir)
+		}
+		return p
+	}
+	s := trial.Subject{Type: c.Type, Properties: placed(c.Properties), Annotation: c.Annotation, Services: services{}}
+	for id, service := range c.Services {
+		service.Properties = placed(service.Properties)
+		s.Services[id] = service
+	}
+	return s
+}
+
+// run sends the case through both sides.
+func (c *Case) run(t *testing.T, timed bool) (theirs, ours answer) {
+	dir := "{dir}"
+	if c.Files != nil {
+		dir = filepath.Join(t.TempDir(), "files")
+	}
+	subject := c.subject(dir)
+	theirs = c.amongFiles(t, dir, func() answer { return nifi.run(t, subject, c.Inputs, timed) })
+	rounds := 1
+	if timed {
+		rounds = 5
+	}
+	for range rounds {
+		if a := c.amongFiles(t, dir, func() answer { return runMillrace(t, subject, c.Inputs, timed) }); ours.cpu == 0 || a.cpu < ours.cpu {
+			ours = a
+		}
+	}
+	return theirs, ours
+}
+
+// amongFiles runs one side with the case's files in dir, and adds those that it leaves to its outputs.
+func (c *Case) amongFiles(t *testing.T, dir string, run func() answer) answer {
+	if c.Files == nil {
+		return run()
+	}
+	must(t, os.MkdirAll(dir, 0o755))
+	for name, content := range c.Files {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+	}
+	a := run()
+	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		a.outputs["(files)"] = append(a.outputs["(files)"], file{Attributes: props{"name": name}, Content: string(content)})
+		return err
+	}))
+	must(t, os.RemoveAll(dir))
+	return a
+}
+
+func runMillrace(t *testing.T, subject trial.Subject, inputs []file, timed bool) answer {
+	var log strings.Builder
+	logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	run, err := trial.Start(t.Context(), builtin.Registry(), subject, len(inputs) > 0, logger)
+	if err != nil {
+		return answer{outputs: trial.Outputs{}, invalid: true, log: err.Error()}
+	}
+	var a answer
+	must(t, run.Enqueue(inputs...))
+	if timed {
+		a.cpu = cpuTime(t, func() { _ = run.Settle() })
+	} else {
+		_ = run.Settle() // the error is in the log
+	}
+	a.outputs, err = run.Collect()
+	a.pending = run.Pending()
+	must(t, errors.Join(err, run.Close()))
+	a.log = log.String()
+	return a
+}
+
+// judge fails the test unless the answers agree, or differ as declared.
+func (c *Case) judge(t *testing.T, theirs, ours answer) {
+	t.Helper()
+	if c.Known != "" {
+		requireRow(t, c.Known)
+	}
+	lines, declared := c.differences(theirs, ours), cmp.Or(c.Known, c.Newer)
+	switch {
+	case declared != "" && len(lines) > 0:
+		t.Logf("as declared (%s): %s", declared, lines[0])
+		return
+	case declared != "":
+		lines = []string{"the answers agree, though a difference is declared: " + declared}
+	case len(lines) == 0 && theirs.invalid != c.Invalid:
+		lines = []string{fmt.Sprintf("settings refused: %v on both sides, but the case has Invalid: %v", theirs.invalid, c.Invalid)}
+	case len(lines) == 0:
+		return
+	case len(lines) > 6:
+		lines = append(lines[:6], fmt.Sprintf("and %d more", len(lines)-6))
+	}
+	for _, side := range [][2]string{{"NiFi", theirs.log}, {"Millrace", ours.log}} {
+		if side[1] != "" {
+			lines = append(lines, fmt.Sprintf("%s said: %.400s", side[0], strings.TrimSpace(side[1])))
+		}
+	}
+	question := componenttest.Vector{Subject: c.subject("{dir}"), Inputs: vectorFiles(c.Inputs[:min(len(c.Inputs), 50)])}
+	t.Errorf("%s\ncase: %.1500s", strings.Join(lines, "\n"), jsonLine(question))
+}
+
+// vector returns the case with NiFi's answer, less the attributes that vary. It
+// reports false if a replay could not check that answer.
+func (c *Case) vector(group string, theirs, ours answer) (componenttest.Vector, bool) {
+	v := componenttest.Vector{
+		Group: group, Subject: c.subject(""), Inputs: vectorFiles(c.Inputs),
+		Want: map[string][]componenttest.VectorFile{}, Pending: theirs.pending, Unordered: c.Unordered,
+	}
+	if c.Files != nil || len(c.differences(theirs, ours)) > 0 {
+		return v, false
+	}
+	if theirs.invalid {
+		v.Error = "invalid"
+	}
+	if c.JSON {
+		v.Compare = "json"
+	}
+	given := c.givenUUIDs()
+	inputKeys := sortedKeys(times(len(c.Inputs), func(i int) props { return c.Inputs[i].Attributes })...)
+	for relationship, files := range theirs.outputs {
+		own := c.see(relationship, ours.outputs[relationship], given)
+		for i, f := range c.see(relationship, files, given) {
+			parsedAlike := c.JSON && c.Normalize == nil && !strings.Contains(f.masked.Content, "<uuid>")
+			if f.raw.Content != own[i].raw.Content && !parsedAlike {
+				return v, false
+			}
+			want := componenttest.NewVectorFile(file{Attributes: props{}, Content: f.raw.Content})
+			for key, value := range f.raw.Attributes {
+				if value == f.masked.Attributes[key] && value == own[i].raw.Attributes[key] {
+					want.Attributes[key] = value
+				}
+			}
+			for _, key := range inputKeys {
+				_, theyHave := f.raw.Attributes[key]
+				if _, weHave := own[i].raw.Attributes[key]; !theyHave && !weHave {
+					want.Absent = append(want.Absent, key)
+				}
+			}
+			v.Want[relationship] = append(v.Want[relationship], want)
+		}
+	}
+	return v, len(jsonLine(v)) < 16<<10
+}
