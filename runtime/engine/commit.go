@@ -24,6 +24,10 @@ func (s *session) end(ctx context.Context, err error) error {
 		s.rollBack()
 	}
 	durable, afterSync := s.durable && err == nil, s.afterSync
+	sync := (*store.Store).Sync
+	if s.intake && s.view == nil { // what it read of the state may not be on disk
+		sync = (*store.Store).SyncIntake
+	}
 	s.node.busy.Add(int64(time.Since(s.began)))
 	s.reset()
 	if !durable {
@@ -31,7 +35,7 @@ func (s *session) end(ctx context.Context, err error) error {
 	}
 
 	s.outcome.progressed = true
-	if err := s.node.engine.Store.Sync(ctx); err != nil {
+	if err := sync(s.node.engine.Store, ctx); err != nil {
 		return err
 	}
 	for _, acknowledge := range afterSync {
@@ -224,7 +228,9 @@ func (s *session) deliver(o *output, now int64) {
 // store commits the transaction and wakes the nodes that it may concern.
 func (s *session) store() error {
 	n := s.node
-	s.settleTrace()
+	if s.settleTrace(); s.intake {
+		s.tx.Intake()
+	}
 	if err := n.engine.Store.Commit(&s.tx); err != nil {
 		return err
 	}

@@ -81,6 +81,8 @@ type session struct {
 	afterSync                []func(context.Context) error
 	afterRollback            []func()
 	durable, yielded, rushed bool
+	// intake is set in a listener's session.
+	intake bool
 	// refreshed is set once the session has read the cluster's state.
 	refreshed bool
 	// err is a misuse or a fault that rules out committing.

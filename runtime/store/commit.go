@@ -12,7 +12,8 @@ type Tx struct {
 	added, removed, returned []*Entry
 	state                    []StateChange
 	// spare holds blank entries.
-	spare []*Entry
+	spare  []*Entry
+	intake bool
 }
 
 // A StateChange sets or removes one key of an owner's state.
@@ -47,6 +48,10 @@ func (tx *Tx) Rewrite(e *Entry, f *component.FlowFile) *Entry {
 
 // Change changes state.
 func (tx *Tx) Change(changes ...StateChange) { tx.state = append(tx.state, changes...) }
+
+// Intake marks tx as new data that depends on no earlier commit. If it only adds
+// entries, it may then reach the disk ahead of them; see [Store.SyncIntake].
+func (tx *Tx) Intake() { tx.intake = true }
 
 // Commit applies tx, or on an error none of it. It does not wait for the disk.
 func (s *Store) Commit(tx *Tx) error {
@@ -88,6 +93,12 @@ func (s *Store) record(tx *Tx) (first uint64, err error) {
 	}
 	first = s.ledger.serial + 1
 	var grown int64
+	pending, ahead := s.pending, tx.intake && len(tx.removed)+len(tx.state) == 0
+	if ahead {
+		pending.intake = append(pending.intake, tx.added...)
+	} else if tx.intake {
+		pending.whole = true
+	}
 	// Adding comes first, so that content which moves is never unreferenced.
 	for _, e := range tx.added {
 		s.ledger.serial++
@@ -97,19 +108,24 @@ func (s *Store) record(tx *Tx) (first uint64, err error) {
 		s.ledger.add(e)
 		s.refer(e, 1)
 		grown += int64(e.weight)
+		if e.intake = ahead; !ahead {
+			pending.work += e.bulk()
+		}
 	}
 	for _, e := range tx.removed {
 		s.ledger.remove(e)
 		s.refer(e, -1)
 		grown -= int64(e.weight)
-		if e.flushed = e.serial <= s.journaled; e.flushed {
-			s.pending.removed = append(s.pending.removed, e.serial)
+		if e.flushed = e.serial <= s.journaled || e.intake; e.flushed {
+			pending.removed = append(pending.removed, e.serial)
+		} else {
+			pending.work -= e.bulk()
 		}
 	}
 	s.live.Add(grown)
 	for _, change := range tx.state {
 		s.setState(change)
-		s.pending.state[[2]string{change.Owner, change.Key}] = change
+		pending.state[[2]string{change.Owner, change.Key}] = change
 	}
 	s.touch()
 	return first, nil

@@ -7,6 +7,10 @@
 // crosses several processors between two syncs is written once, and one that
 // reaches its sink in that time is never written at all.
 //
+// A listener asks with [Store.SyncIntake] instead. While the flow has much work in
+// progress, that writes only what was received, and the rest waits for its turn.
+// The disk then holds the state after some commit, and the intake since.
+//
 // Small content travels inside its FlowFile's record. Large content is a blob:
 // an immutable, checksummed file, of which FlowFiles hold counted ranges. A blob
 // is synced before the first record that names it, and removed only after the

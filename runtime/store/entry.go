@@ -19,7 +19,9 @@ type Entry struct {
 	weight int32
 	// taken keeps a new entry out of its queue until recovery.
 	taken bool
-	// flushed is set, on removal, if a flush has had the entry and may still be reading it.
+	// intake is set if it was added by a [Tx.Intake].
+	intake bool
+	// flushed is set, on removal, if a flush has had the entry or may yet read it.
 	flushed bool
 	queue   *Queue
 	// serial names the entry in the journal. place orders it in its queue, and
@@ -99,6 +101,9 @@ func (e *Entry) weigh() {
 	}
 	e.weight = int32(min(weight, 1<<30))
 }
+
+// bulk estimates what it costs to make e last.
+func (e *Entry) bulk() int64 { return max(int64(e.weight), e.Content.Size()) }
 
 // A ledger lists every live entry, in a queue or taken from one, by serial.
 type ledger struct {

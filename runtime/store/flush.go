@@ -12,35 +12,57 @@ import (
 	"millrace.dev/millrace/runtime/component"
 )
 
-// flushDelay is how long a commit may wait for the disk when nobody waits for
-// it. It bounds the work that a crash repeats.
-const flushDelay = 200 * time.Millisecond
+const (
+	// flushDelay is how long a commit may wait for the disk when nobody waits for
+	// it. It bounds the work that a crash repeats.
+	flushDelay = 200 * time.Millisecond
+	// lightWork is the most work in progress, in bytes, that is written along with intake.
+	lightWork = 64 << 10
+)
 
-// A flush is the net effect of a run of commits, on its way to the journal.
+// A flush is a run of commits on its way to the journal. A whole one records the net
+// effect of them all. Any other records only the intake, and hands the rest to the next.
 type flush struct {
-	needed  bool
-	added   []*Entry
-	removed []uint64
-	state   map[[2]string]StateChange
-	// garbage may be deleted once the flush is on disk.
-	garbage []*blob
-	// live is the weight of the ledger as the flush records it.
+	changes
+	// intake lists the entries that were committed as such, whether live or not.
+	intake []*Entry
+	whole  bool
+
+	added []*Entry
+	// live is the weight of the ledger when the flush began.
 	live int64
 
 	done chan struct{}
 	err  error
 }
 
+// changes are those since the last whole flush, but for the entries added, which the ledger has.
+type changes struct {
+	needed  bool
+	removed []uint64
+	state   map[[2]string]StateChange
+	// garbage may be deleted once the changes are on disk.
+	garbage []*blob
+	// work is the bulk of the live entries that are neither intake nor written.
+	work int64
+}
+
 func newFlush() *flush {
-	return &flush{state: map[[2]string]StateChange{}, done: make(chan struct{})}
+	return &flush{changes: changes{state: map[[2]string]StateChange{}}, done: make(chan struct{})}
 }
 
 // Sync returns once every commit so far is on disk. Concurrent calls share one write.
-func (s *Store) Sync(ctx context.Context) error {
+func (s *Store) Sync(ctx context.Context) error { return s.await(ctx, true) }
+
+// SyncIntake returns once every commit so far that was marked by [Tx.Intake] is on
+// disk. It does not wait for what the flow has made of them, which may be much more.
+func (s *Store) SyncIntake(ctx context.Context) error { return s.await(ctx, false) }
+
+func (s *Store) await(ctx context.Context, whole bool) error {
 	s.mu.Lock()
 	f, err := s.flushing, s.err
-	if s.pending.needed {
-		f = s.pending
+	if next := s.pending; next.whole || len(next.intake) > 0 || whole && next.needed {
+		f, next.whole = next, next.whole || whole
 		signal(s.urgent)
 	}
 	s.mu.Unlock()
@@ -57,19 +79,30 @@ func (s *Store) Sync(ctx context.Context) error {
 
 func (s *Store) keepFlushing() {
 	var err error
+	// due is set while there are changes that no flush has had.
+	var due <-chan time.Time
 	for err == nil {
+		whole := false
 		select {
 		case <-s.changed:
-			select {
-			case <-time.After(flushDelay):
-			case <-s.urgent:
-			case <-s.closing:
+			if due == nil {
+				due = time.After(flushDelay)
 			}
-			if err = s.flush(s.journal.outgrown(s.limits.journal)); err == nil && s.journalCrowds() {
-				err = s.flush(true)
-			}
+			continue
 		case <-s.closing:
 			err = s.flushLast()
+			continue
+		case <-due:
+			whole = true
+		case <-s.urgent:
+		}
+		checkpoint := s.journal.outgrown(s.limits.journal)
+		f := s.beginFlush(whole, checkpoint)
+		if f.whole {
+			due = nil
+		}
+		if err = s.finishFlush(f, checkpoint); err == nil && s.journalCrowds() {
+			err = s.flush(true)
 		}
 	}
 	s.mu.Lock()
@@ -91,25 +124,30 @@ func (s *Store) flushLast() error {
 	return ErrClosed
 }
 
-// flush writes what is pending: as a record, or as the checkpoint of a new journal.
+// flush writes all that is pending: as a record, or as the checkpoint of a new journal.
 func (s *Store) flush(checkpoint bool) error {
-	f := s.beginFlush(checkpoint)
+	return s.finishFlush(s.beginFlush(true, checkpoint), checkpoint)
+}
+
+func (s *Store) finishFlush(f *flush, checkpoint bool) error {
 	if err := s.write(f, checkpoint); err != nil {
 		f.err = fmt.Errorf("write to the data directory: %w; nothing unsynced was acknowledged, and a restart recovers the rest", err)
 	}
 	s.space.outdate()
-	s.written.Store(f.live)
+	if f.whole {
+		s.written.Store(f.live)
+	}
 	close(f.done)
 	if f.err == nil {
 		for _, b := range f.garbage {
 			s.delete(b.name())
 		}
 	}
-	f.added, f.garbage = nil, nil
+	f.added, f.intake, f.garbage = nil, nil, nil
 	return f.err
 }
 
-func (s *Store) beginFlush(checkpoint bool) *flush {
+func (s *Store) beginFlush(whole, checkpoint bool) *flush {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := s.pending
@@ -118,8 +156,14 @@ func (s *Store) beginFlush(checkpoint bool) *flush {
 	case <-s.urgent: // it was for this flush
 	default:
 	}
+	admitted := s.admitted
+	s.admitted = s.ledger.serial
+	if f.whole = f.whole || whole || checkpoint || f.work <= lightWork; !f.whole {
+		f.added, f.changes, s.pending.changes = f.intake, s.pending.changes, f.changes
+		return f
+	}
 	if checkpoint {
-		s.journaled, f.removed = 0, nil
+		s.journaled, admitted, f.removed = 0, 0, nil
 		for owner, state := range s.state {
 			for key, value := range state {
 				f.state[[2]string{owner, key}] = StateChange{owner, component.Change{Key: key, Value: value}}
@@ -127,11 +171,12 @@ func (s *Store) beginFlush(checkpoint bool) *flush {
 		}
 	}
 	f.added, s.journaled = s.ledger.since(s.journaled), s.ledger.serial
+	f.added = slices.DeleteFunc(f.added, func(e *Entry) bool { return e.intake && e.serial <= admitted })
+	slices.Reverse(f.added)
 	return f
 }
 
 func (s *Store) write(f *flush, checkpoint bool) error {
-	slices.Reverse(f.added)
 	if err := s.syncBlobs(f.added); err != nil {
 		return err
 	}

@@ -38,9 +38,10 @@ type Store struct {
 	state    map[string]map[string]string
 	// pending is what the next flush will write; flushing is the one before it.
 	pending, flushing *flush
-	// journaled is the serial up to which entries have gone to a flush.
-	journaled uint64
-	err       error
+	// journaled is the serial up to which entries have gone to a flush, and admitted
+	// that up to which intake has.
+	journaled, admitted uint64
+	err                 error
 
 	// The journal belongs to the goroutine that flushes.
 	journal                  *journal
