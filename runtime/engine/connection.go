@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"millrace.dev/millrace/runtime/flow"
 	"millrace.dev/millrace/runtime/store"
@@ -19,6 +20,8 @@ type connection struct {
 	// outIndex and inIndex are its places in from.out and to.in.
 	outIndex, inIndex int
 	entered, left     counter
+	// lagging is set while its taker is too slow to be waited for.
+	lagging atomic.Bool
 }
 
 // full reports back pressure. A loop back to the same node never rests it, or the

@@ -26,7 +26,7 @@ type node struct {
 	// failure is the route of that name, if there is one.
 	failure *route
 
-	// wake rouses one sleeping task, and room one that is publishing.
+	// wake rouses one sleeping task, and room one that is waiting for its takers.
 	wake, room chan struct{}
 	// blocked counts the tasks that are waiting for room downstream.
 	blocked atomic.Int32

@@ -11,9 +11,7 @@ import (
 const (
 	// Publish acts once this many outputs, or bytes, have gathered.
 	publishCount, publishBytes = 512, 4 << 20
-	// It then waits until the queues hold no more than publishAhead, which
-	// keeps a split's pieces in the processor's caches and out of the journal.
-	publishAhead = 2048
+	// It then waits until the queues are short.
 	// If nothing is taken for publishPatience it stops waiting and lets the queue
 	// page, since the taker may itself be waiting for this processor.
 	publishPatience = time.Second
@@ -49,7 +47,7 @@ func (s *session) Publish() error {
 	s.releaseWriters(gone)
 	s.awaitTakers()
 	// Pieces that cannot be paged would go on to fill memory, and the journal's half of the reserve.
-	if slices.ContainsFunc(n.out, func(c *connection) bool { return c.queue.Len() > publishAhead }) && n.engine.Store.Cramped() {
+	if slices.ContainsFunc(n.out, func(c *connection) bool { return c.queue.Len() > shortQueue }) && n.engine.Store.Cramped() {
 		s.err = store.ErrFull
 		return s.err
 	}
@@ -72,9 +70,7 @@ func (s *session) releaseWriters(published []component.Content) {
 
 func (s *session) awaitTakers() {
 	n := s.node
-	crowded := func(c *connection) bool {
-		return c.to != n && c.to.concurrency() > 0 && (c.full() || c.queue.Len() > publishAhead)
-	}
+	crowded := func(c *connection) bool { return c.outruns() || c.full() && c.hasTaker() }
 	for !s.rushed && slices.ContainsFunc(n.out, crowded) {
 		select {
 		case <-n.room:

@@ -49,6 +49,7 @@ func (n *node) runTask(scheduling, working context.Context) {
 	t.next = t.firstFiring(time.Now())
 	for t.awaitWork() {
 		t.fire()
+		t.keepPace()
 	}
 }
 
