@@ -27,6 +27,8 @@ type flush struct {
 	// intake lists the entries that were committed as such, whether live or not.
 	intake []*Entry
 	whole  bool
+	// waiters counts the calls that wait for it, and expected those that it hopes for.
+	waiters, expected int
 
 	added []*Entry
 	// live is the weight of the ledger when the flush began.
@@ -63,6 +65,7 @@ func (s *Store) await(ctx context.Context, whole bool) error {
 	f, err := s.flushing, s.err
 	if next := s.pending; next.whole || len(next.intake) > 0 || whole && next.needed {
 		f, next.whole = next, next.whole || whole
+		next.waiters++
 		signal(s.urgent)
 	}
 	s.mu.Unlock()
@@ -81,6 +84,7 @@ func (s *Store) keepFlushing() {
 	var err error
 	// due is set while there are changes that no flush has had.
 	var due <-chan time.Time
+	var pace pace
 	for err == nil {
 		whole := false
 		select {
@@ -95,13 +99,16 @@ func (s *Store) keepFlushing() {
 		case <-due:
 			whole = true
 		case <-s.urgent:
+			s.gather(&pace)
 		}
+		began := time.Now()
 		checkpoint := s.journal.outgrown(s.limits.journal)
 		f := s.beginFlush(whole, checkpoint)
 		if f.whole {
 			due = nil
 		}
-		if err = s.finishFlush(f, checkpoint); err == nil && s.journalCrowds() {
+		err = s.finishFlush(f, checkpoint)
+		if pace.note(began); err == nil && s.journalCrowds() {
 			err = s.flush(true)
 		}
 	}
@@ -137,6 +144,9 @@ func (s *Store) finishFlush(f *flush, checkpoint bool) error {
 	if f.whole {
 		s.written.Store(f.live)
 	}
+	s.mu.Lock()
+	s.pending.expected = s.pending.waiters + f.waiters
+	s.mu.Unlock()
 	close(f.done)
 	if f.err == nil {
 		for _, b := range f.garbage {

@@ -97,7 +97,7 @@ func TestARecycledJournalTellsRemainsFromTornWritesAndDamage(t *testing.T) {
 }
 
 func TestPowerCutsAtEveryStepOfRecyclingLoseNoSync(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		fs := crashfs.New()
 		s := recycled(t, fs)

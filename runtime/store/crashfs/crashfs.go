@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"millrace.dev/millrace/runtime/store"
 )
@@ -24,9 +25,10 @@ const sectorSize = 512
 type FS struct {
 	// Capacity is the size of the volume. IgnoreSync skips the sync of whatever is
 	// added to the journal. NoExchange makes it a file system that cannot swap
-	// names. Set them before use.
+	// names. SyncTime is how long the sync of a file takes. Set them before use.
 	Capacity               int64
 	IgnoreSync, NoExchange bool
+	SyncTime               time.Duration
 
 	mu            sync.Mutex
 	names, synced map[string]*inode
@@ -265,6 +267,7 @@ func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
 }
 
 func (f *file) Sync() error {
+	time.Sleep(f.fs.SyncTime)
 	return f.fs.do(true, func() error {
 		if !f.unsyncable {
 			f.synced, f.overwritten = len(f.data), nil
