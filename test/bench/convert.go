@@ -64,6 +64,7 @@ var packages = map[string]string{
 var earlierKeys = map[string]string{
 	"Record Reader": "record-reader", "Record Writer": "record-writer", "Replacement Value Strategy": "replacement-value-strategy",
 	"Output Grouping": "output-grouping", "CSV Parser": "csv-reader-csv-parser", "Demarcator": "Demarcator File",
+	"Maximum Thread Pool Size": "max-thread-pool-size",
 }
 
 type object = map[string]any

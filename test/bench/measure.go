@@ -9,9 +9,6 @@ import (
 	"time"
 )
 
-// warmUps is how many runs a JVM is given to compile its code before any is measured.
-const warmUps = 2
-
 // medians measures each contender b.runs times, and returns each one's median. They take
 // turns at cold, which starts and ends a process. If warm is given, a JVM is instead started
 // once, after the others, whose time its background work would take.
@@ -37,32 +34,42 @@ func (b *bench) medians(contenders []contender, cold func(contender) (usage, err
 				return nil, fmt.Errorf("%s: %w", contenders[i].name, err)
 			}
 		}
-		slices.SortFunc(runs, func(a, b usage) int { return cmp.Or(cmp.Compare(a.rate, b.rate), cmp.Compare(a.wall, b.wall)) })
+		slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.speed(), b.speed()) })
 		medians[i] = runs[len(runs)/2]
 	}
 	return medians, nil
 }
 
-// warmRuns measures one process repeatedly. It logs every run, to show whether it was warm.
+// warmRuns measures one process repeatedly, and logs every run. It returns those
+// that follow the warm-up, which lasts until two runs have gained under 5% on the best before them.
 func (b *bench) warmRuns(c contender, measure func(*process) (usage, error)) ([]usage, error) {
 	p, err := b.start(c)
 	if err != nil {
 		return nil, err
 	}
-	runs := make([]usage, warmUps+b.runs)
-	for i := range runs {
-		before := p.cpu()
-		if err = b.emptyOutput(); err == nil {
-			runs[i], err = measure(p)
+	var runs []usage
+	var best float64
+	for steady := 0; len(runs) < b.runs; {
+		if err := b.emptyOutput(); err != nil {
+			return nil, p.abandon(err)
 		}
+		before := p.cpu()
+		u, err := measure(p)
 		if err != nil {
 			return nil, p.abandon(err)
 		}
-		runs[i].cpu, runs[i].peak = p.cpu()-before, p.memory("VmHWM")
-		fmt.Fprintf(os.Stderr, "  %s, run %d: %s\n", c.name, i+1, runs[i].result())
+		u.cpu, u.peak = p.cpu()-before, p.memory("VmHWM")
+		phase := "warming"
+		if steady == 2 {
+			runs, phase = append(runs, u), "measured"
+		} else if u.speed() < 1.05*best {
+			steady++
+		}
+		best = max(best, u.speed())
+		fmt.Fprintf(os.Stderr, "  %s, %s: %s\n", c.name, phase, u.result())
 	}
 	_, err = p.stop()
-	return runs[warmUps:], err
+	return runs, err
 }
 
 // report adds a row for each median, comparing each peer with the Millrace above it.
@@ -75,10 +82,8 @@ func (b *bench) report(workload string, contenders []contender, medians []usage)
 			millrace = u
 		case u.idle:
 			comparison = fmt.Sprintf("%.1f times as small", float64(u.peak)/float64(millrace.peak))
-		case u.rate > 0:
-			comparison = fmt.Sprintf("%.1f times as fast", millrace.rate/u.rate)
 		default:
-			comparison = fmt.Sprintf("%.1f times as fast", u.wall.Seconds()/millrace.wall.Seconds())
+			comparison = fmt.Sprintf("%.1f times as fast", millrace.speed()/u.speed())
 		}
 		b.row(workload, contenders[i].name, u.result(), seconds(u.cpu), megabytes(u.peak), comparison)
 	}
@@ -91,6 +96,9 @@ type usage struct {
 	rate      float64
 	idle      bool
 }
+
+// speed is in requests or runs a second.
+func (u usage) speed() float64 { return cmp.Or(u.rate, 1/u.wall.Seconds()) }
 
 func (u usage) result() string {
 	switch {
