@@ -1,5 +1,7 @@
 package component
 
+import "errors"
+
 // A Failure is an error that says how the FlowFile it concerns is to be routed.
 type Failure struct {
 	Err error
@@ -29,4 +31,10 @@ func Retry(err error) error {
 		return nil
 	}
 	return &RetryError{err}
+}
+
+// IsRetry reports whether err is marked by [Retry].
+func IsRetry(err error) bool {
+	_, marked := errors.AsType[*RetryError](err)
+	return marked
 }

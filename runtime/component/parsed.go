@@ -48,3 +48,6 @@ func PerFlowFile[T any](c *Config, name string, parse func(string) (T, error)) f
 		return value, nil
 	}
 }
+
+// AsText is the parser, for [PerFlowFile], of a property that is used as it is.
+func AsText(text string) (string, error) { return text, nil }

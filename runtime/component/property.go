@@ -49,6 +49,18 @@ type Property struct {
 	Unused bool
 }
 
+// Flag returns a property that is true or false.
+func Flag(name, byDefault, description string, aliases ...string) Property {
+	return Property{Name: name, Aliases: aliases, Default: byDefault, Choices: OneOf("true", "false"), Description: description}
+}
+
+// RequiredFlag returns a [Flag] that NiFi marks as required.
+func RequiredFlag(name, byDefault, description string, aliases ...string) Property {
+	p := Flag(name, byDefault, description, aliases...)
+	p.Required = true
+	return p
+}
+
 // A Match pairs a client with the service of the flow whose property Theirs has
 // the same value as the client's property Own, such as a port.
 type Match struct{ Own, Theirs string }
@@ -97,6 +109,11 @@ func OneOf(values ...string) []Choice {
 		choices[i].Value = value
 	}
 	return choices
+}
+
+// Labelled returns a choice that NiFi shows under a name other than its value.
+func Labelled(value, label, description string) Choice {
+	return Choice{Value: value, Aliases: []string{label}, Description: description}
 }
 
 // A Dependency holds when Property counts and has one of Values or, if there

@@ -62,6 +62,15 @@ func (p Properties) Rename(from, to string) {
 	}
 }
 
+// DropBlank unsets those of keys whose value is empty, as an unset parameter leaves it.
+func (p Properties) DropBlank(keys ...string) {
+	for _, key := range keys {
+		if value := p[key]; value.Text == "" && !value.Unknown {
+			delete(p, key)
+		}
+	}
+}
+
 // Renamed returns a copy of p in which every alias has its current key, so that
 // layers written for different versions of NiFi can be merged.
 func (d *Definition) Renamed(p Properties) Properties {

@@ -144,6 +144,21 @@ func Problems(d *component.Definition, properties map[string]string) component.P
 	return trial.Validate(d, trial.Subject{Type: d.Type, Properties: properties})
 }
 
+// NewService makes a service that needs no other and no host, from the names
+// and values of its properties in turn.
+func NewService[T any](t testing.TB, d *component.Definition, properties ...string) T {
+	t.Helper()
+	settings := component.Settings{Properties: component.Properties{}}
+	for pair := range slices.Chunk(properties, 2) {
+		settings.Properties.Set(pair[0], pair[1])
+	}
+	service, err := d.NewService(d.Configure(settings, &component.Host{}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return service.(T)
+}
+
 type lockedBuffer struct {
 	mu     sync.Mutex
 	buffer bytes.Buffer

@@ -2,7 +2,6 @@ package python
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 
@@ -36,7 +35,7 @@ func (c *call) reply(p *process, q *question) error {
 	if err == nil {
 		return p.send(answer{Answer: value})
 	}
-	if _, retry := errors.AsType[*component.RetryError](err); retry {
+	if component.IsRetry(err) {
 		c.passing = err
 	}
 	return p.send(answer{Error: err.Error()})

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -84,14 +83,6 @@ func (b *bench) listeners(jvmOptions string) ([]contender, error) {
 	}
 	nifi, err := b.withNiFi("ingest", jvmOptions)
 	return append([]contender{b.millraceOn("ingest"), benthos}, nifi...), err
-}
-
-func freePort() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
 }
 
 func (b *bench) url() string { return "http://127.0.0.1:" + b.port + "/events" }

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"millrace.dev/millrace/test/servers"
 )
 
 // A workload measures each contender a number of times and adds rows to the table.
@@ -95,7 +97,7 @@ func (b *bench) run(only, parent string) error {
 			continue
 		}
 		fmt.Fprintln(os.Stderr, "running", w.name)
-		if b.port, err = freePort(); err != nil {
+		if b.port, err = servers.ClaimPort(); err != nil {
 			return err
 		}
 		if b.dir, err = os.MkdirTemp(parent, "millrace-bench-"); err != nil {

@@ -5,12 +5,10 @@ package servers
 
 import (
 	"errors"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -48,28 +46,6 @@ func Run(t testing.TB, cmd *exec.Cmd) string {
 		t.Fatal(err)
 	}
 	return strings.TrimSpace(string(output))
-}
-
-// FreePort returns a loopback port that nothing is listening on.
-func FreePort(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-}
-
-// Listening returns a check that a loopback port accepts connections.
-func Listening(port string) func() error {
-	return func() error {
-		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	}
 }
 
 // A Process is a server that lives until its test ends.

@@ -23,7 +23,7 @@ func keyIn(c *component.Config, property string) keyOf {
 }
 
 func textIn(c *component.Config, property string) func(*component.FlowFile) (string, error) {
-	return component.PerFlowFile(c, property, func(text string) (string, error) { return text, nil })
+	return component.PerFlowFile(c, property, component.AsText)
 }
 
 func keyProperty(name, byDefault string, aliases ...string) component.Property {

@@ -28,10 +28,10 @@ var ConvertJSONToSQL = &component.Definition{
 		required(text("Table Name", "The table to change.")),
 		text("Catalog Name", "The catalogue of the table."),
 		text("Schema Name", "The schema of the table."),
-		flag(translateNames, "true", "Matches a field to a column in any letter case, and without underscores."),
+		component.Flag(translateNames, "true", "Matches a field to a column in any letter case, and without underscores."),
 		text("Update Keys", "The columns that find the row to update, separated by commas. The default is the primary key."),
-		flag("jts-quoted-identifiers", "false", "Quotes every column's name, even one that needs no quotes.", "Quote Column Identifiers"),
-		flag("jts-quoted-table-identifiers", "false", "Does the same for the table's name.", "Quote Table Identifiers"),
+		component.Flag("jts-quoted-identifiers", "false", "Quotes every column's name, even one that needs no quotes.", "Quote Column Identifiers"),
+		component.Flag("jts-quoted-table-identifiers", "false", "Does the same for the table's name.", "Quote Table Identifiers"),
 		{
 			Name: "jts-sql-param-attr-prefix", Aliases: []string{"SQL Parameter Attribute Prefix"}, Default: "sql", Required: true,
 			Expressions: component.FlowFileAttributes, Validate: component.NonEmpty, Description: "What the attributes start with.",

@@ -17,8 +17,8 @@ var (
 		{Name: retry, Description: "FlowFiles that met a deadlock or ran out of time. If this leads nowhere, they stay in their queue."},
 		{Name: failure, Description: "FlowFiles that the database refused."},
 	}
-	rollbackOnFailure = flag("Rollback On Failure", "false", "Keeps a FlowFile that fails at the head of its queue, so that no later one overtakes it.", "rollback-on-failure")
-	autoCommit        = flag("Database Session AutoCommit", "false", "Runs the statements outside any transaction.", "database-session-autocommit")
+	rollbackOnFailure = component.Flag("Rollback On Failure", "false", "Keeps a FlowFile that fails at the head of its queue, so that no later one overtakes it.", "rollback-on-failure")
+	autoCommit        = component.Flag("Database Session AutoCommit", "false", "Runs the statements outside any transaction.", "database-session-autocommit")
 )
 
 func checkSink(c *component.Config) {

@@ -34,7 +34,7 @@ func defineExecute(name, how string, own []component.Property, codec func(*compo
 			text("SQL Pre-Query", "Statements to run before it on the same connection, separated by semicolons.", "sql-pre-query"),
 			text("SQL Post-Query", "Statements to run after it.", "sql-post-query"),
 			timeLimit(),
-			flag("Set Auto Commit", "true", "If false, the statements run in one transaction.", "esql-auto-commit"),
+			component.Flag("Set Auto Commit", "true", "If false, the statements run in one transaction.", "esql-auto-commit"),
 			{Name: "Content Output Strategy", Default: "EMPTY", Choices: component.OneOf("EMPTY", "ORIGINAL"), Description: "The content after a statement that gives no result."},
 		}, own),
 		Dynamic: &component.Property{Name: "sql.args.N.type, .value or .format", Description: "Stands in for that attribute."},

@@ -25,7 +25,7 @@ var GenerateTableFetch = &component.Definition{
 		count("Partition Size", "10000", "The rows in a page. Zero makes one query of all.", "gen-table-fetch-partition-size"),
 		text("Column for Value Partitioning", "A column of whole numbers. Each page is then a range of its values.", "gen-table-column-for-val-partitioning"),
 		text("Custom ORDER BY Column", "Orders the pages if there are no Maximum-value Columns.", "gen-table-custom-orderby-column"),
-		flag("Output Empty FlowFile on Zero Results", "false", "Sends an empty FlowFile when there are no new rows.", "gen-table-output-flowfile-on-zero-results"),
+		component.Flag("Output Empty FlowFile on Zero Results", "false", "Sends an empty FlowFile when there are no new rows.", "gen-table-output-flowfile-on-zero-results"),
 	}),
 	Dynamic: initialValues,
 	Ignored: dialectKeys,

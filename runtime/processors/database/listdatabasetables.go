@@ -26,7 +26,7 @@ var ListDatabaseTables = &component.Definition{
 		{Name: "Schema Pattern", Aliases: []string{"list-db-tables-schema-pattern"}, Description: "Lists only the schemas that match this pattern of LIKE."},
 		{Name: "Table Name Pattern", Aliases: []string{"list-db-tables-name-pattern"}, Description: "Lists only the tables that match this pattern of LIKE."},
 		{Name: "Table Types", Aliases: []string{"list-db-tables-types"}, Default: "TABLE", Description: "The types to list, such as TABLE and VIEW, separated by commas."},
-		flag("Include Count", "false", "Counts each table's rows.", "list-db-include-count"),
+		component.Flag("Include Count", "false", "Counts each table's rows.", "list-db-include-count"),
 		{
 			Name: "Refresh Interval", Aliases: []string{"list-db-refresh-interval"}, Default: "0 sec", Validate: component.TimePeriod,
 			Description: "How long until a table is listed again. Zero is never.",

@@ -23,7 +23,7 @@ const (
 // matchingProperties say how fields find their columns. The old keys start with prefix.
 func matchingProperties(prefix string) []component.Property {
 	return []component.Property{
-		flag(translateNames, "true", "Matches a field to a column in any letter case, and without what the strategy removes.", prefix+"translate-field-names"),
+		component.Flag(translateNames, "true", "Matches a field to a column in any letter case, and without what the strategy removes.", prefix+"translate-field-names"),
 		{
 			Name: translationStrategy, Default: "REMOVE_UNDERSCORE", DependsOn: component.When(translateNames, "true"),
 			Description: "What is left out of names when they are compared.",

@@ -48,7 +48,7 @@ var PutDatabaseRecord = &component.Definition{
 			statementType, "UPDATE", "UPSERT", "INSERT_IGNORE", fromAttribute, fromPath),
 		dependent(text("Delete Keys", "The columns that find the rows to delete. The default is all that have a field."), statementType, "DELETE", fromAttribute, fromPath),
 		dependent(text("Field Containing SQL", "The field that holds the statement, for the type SQL.", "put-db-record-field-containing-sql"), statementType, fromAttribute, fromPath),
-		flag("Allow Multiple SQL Statements", "false", "Splits that field at semicolons.", "put-db-record-allow-multiple-statements"),
+		component.Flag("Allow Multiple SQL Statements", "false", "Splits that field at semicolons.", "put-db-record-allow-multiple-statements"),
 		text("Pre-Processing SQL", "Statements to run before each FlowFile's records, separated by semicolons."),
 		text("Post-Processing SQL", "Statements to run after them."),
 		timeLimit("put-db-record-query-timeout"),

@@ -25,10 +25,10 @@ var PutSQL = &component.Definition{
 	Properties: []component.Property{
 		jdbcPool,
 		text("SQL Statement", "The statement. The default is the FlowFile's content.", "putsql-sql-statement"),
-		flag("Support Fragmented Transactions", "true", "Waits for all the FlowFiles of a fragment.identifier, and commits them together in the order of fragment.index."),
+		component.Flag("Support Fragmented Transactions", "true", "Waits for all the FlowFiles of a fragment.identifier, and commits them together in the order of fragment.index."),
 		{Name: "Transaction Timeout", Validate: component.TimePeriod, Description: "How long fragments wait for the rest before they go to failure. The default is for ever."},
 		{Name: "Batch Size", Required: true, Default: "100", Validate: component.PositiveInteger, Description: "How many FlowFiles are taken for one transaction."},
-		flag("Obtain Generated Keys", "false", "Sets sql.generated.key. Each statement is then sent by itself."),
+		component.Flag("Obtain Generated Keys", "false", "Sets sql.generated.key. Each statement is then sent by itself."),
 		rollbackOnFailure, autoCommit,
 	},
 	Check: func(c *component.Config) {

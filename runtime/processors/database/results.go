@@ -24,9 +24,9 @@ const (
 // resultProperties say how rows become FlowFiles.
 func resultProperties(records bool) []component.Property {
 	properties := []component.Property{
-		flag(normalizeNames, "false", "Replaces what Avro forbids in a column's name by underscores.",
+		component.Flag(normalizeNames, "false", "Replaces what Avro forbids in a column's name by underscores.",
 			"Normalize Table/Column Names", "dbf-normalize", "esqlrecord-normalize", "qdbtr-normalize"),
-		flag(logicalTypes, "false", "Keeps decimals, dates and times in types of their own. Otherwise they are text.", "dbf-user-logical-types"),
+		component.Flag(logicalTypes, "false", "Keeps decimals, dates and times in types of their own. Otherwise they are text.", "dbf-user-logical-types"),
 		count(defaultPrecision, "10", "The digits of a decimal to which the database gives no size.", "dbf-default-precision"),
 		count(defaultScale, "0", "How many of those come after the point.", "dbf-default-scale"),
 		count(maxRows, "0", "The most rows in one FlowFile. Zero is no limit.", "Max Rows Per Flow File", "esql-max-rows", "qdbt-max-rows"),

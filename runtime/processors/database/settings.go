@@ -20,10 +20,6 @@ const (
 // dialectKeys tell NiFi what the pool's URL tells Millrace.
 var dialectKeys = []string{"Database Type", "db-type", "db-fetch-db-type", "Database Dialect Service"}
 
-func flag(name, value, description string, aliases ...string) component.Property {
-	return component.Property{Name: name, Aliases: aliases, Default: value, Choices: component.OneOf("true", "false"), Description: description}
-}
-
 // text returns an optional property that may depend on the FlowFile.
 func text(name, description string, aliases ...string) component.Property {
 	return component.Property{Name: name, Aliases: aliases, Expressions: component.FlowFileAttributes, Validate: component.NonEmpty, Description: description}
@@ -55,7 +51,7 @@ func timeLimit(aliases ...string) component.Property {
 type setting[T any] = func(*component.FlowFile) (T, error)
 
 func textOf(c *component.Config, name string) setting[string] {
-	return component.PerFlowFile(c, name, func(text string) (string, error) { return text, nil })
+	return component.PerFlowFile(c, name, component.AsText)
 }
 
 func countOf(c *component.Config, name string) setting[int] {

@@ -147,7 +147,7 @@ func (b *batch) flush(ctx context.Context) {
 	for attempt := 0; len(open) > 0 && b.outage == nil; attempt++ {
 		busy, err := b.send(ctx, open)
 		switch {
-		case passing(err):
+		case component.IsRetry(err):
 			b.outage = err
 		case err != nil:
 			for _, p := range open {
@@ -205,7 +205,7 @@ func (b *batch) send(ctx context.Context, actions []pending) (busy []pending, er
 // routed sends a FlowFile to retry or to failure, as err deserves.
 func routed(err error) error {
 	failure := &component.Failure{Err: err, Attributes: map[string]string{"elasticsearch.put.error": err.Error()}}
-	if passing(err) {
+	if component.IsRetry(err) {
 		// Without the mark, which would keep it in its queue.
 		failure.Err, failure.Relationship, failure.Penalize = errors.New(err.Error()), "retry", true
 	}

@@ -51,10 +51,6 @@ const (
 
 var suppression = []component.Choice{{Value: never, Aliases: []string{"Never Suppress"}}, {Value: always, Aliases: []string{"Always Suppress"}}}
 
-func flag(name, initially, description string, aliases ...string) component.Property {
-	return component.Property{Name: name, Aliases: aliases, Default: initially, Choices: component.OneOf("true", "false"), Description: description}
-}
-
 // ClientService holds the connections to a cluster.
 var ClientService = &component.Definition{
 	Type:     "org.apache.nifi.elasticsearch.ElasticSearchClientServiceImpl",
@@ -85,7 +81,7 @@ var ClientService = &component.Definition{
 			Description: "The milliseconds for which a node may be silent."},
 		{Name: "Suppress Null and Empty Values", Aliases: []string{"el-cs-suppress-nulls", "Suppress Null/Empty Values"}, Required: true, Default: always, Choices: suppression,
 			Description: "Whether to leave null and empty members out of documents."},
-		flag("Enable Compression", "false", "Whether to gzip requests.", "el-cs-enable-compression"),
+		component.Flag("Enable Compression", "false", "Whether to gzip requests.", "el-cs-enable-compression"),
 		{Name: "Strict Deprecation", Aliases: []string{"el-cs-strict-deprecation"}, Default: "false",
 			Description: "Whether a warning is an error.", Unsupported: "turn it off, and read the cluster's deprecation log"},
 		{Name: "Sniff Cluster Nodes", Aliases: []string{"el-cs-sniff-cluster-nodes"}, Default: "false",
@@ -184,7 +180,7 @@ func (k *client) Bulk(ctx context.Context, body []byte, query url.Values, more h
 	for i := range k.endpoints {
 		endpoint := *k.endpoints[(first+i)%len(k.endpoints)]
 		endpoint.RawQuery = query.Encode()
-		if reply, err = k.post(ctx, &endpoint, header, body); !passing(err) {
+		if reply, err = k.post(ctx, &endpoint, header, body); !component.IsRetry(err) {
 			break
 		}
 	}
@@ -215,10 +211,4 @@ func (k *client) post(ctx context.Context, endpoint *url.URL, header http.Header
 		return nil, component.Retry(err)
 	}
 	return nil, err
-}
-
-// passing reports whether err is a fault of the moment.
-func passing(err error) bool {
-	_, retry := errors.AsType[*component.RetryError](err)
-	return retry
 }

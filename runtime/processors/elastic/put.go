@@ -47,9 +47,9 @@ func target(own ...component.Property) []component.Property {
 func served(own ...component.Property) []component.Property {
 	return append(target(
 		component.Property{Name: "Client Service", Aliases: []string{"el-rest-client-service"}, Required: true, Service: component.Interface[Client](), Description: "The cluster."},
-		flag("Log Error Responses", "false", "Whether to log every refusal, not just a FlowFile's first.", "put-es-record-log-error-responses"),
-		flag("Output Error Responses", "false", "Whether to send refusals to error_responses.", "put-es-output-error-responses"),
-		flag("Treat Not Found as Success", "true", "Whether deleting a document that is not there succeeds.",
+		component.Flag("Log Error Responses", "false", "Whether to log every refusal, not just a FlowFile's first.", "put-es-record-log-error-responses"),
+		component.Flag("Output Error Responses", "false", "Whether to send refusals to error_responses.", "put-es-output-error-responses"),
+		component.Flag("Treat Not Found as Success", "true", "Whether deleting a document that is not there succeeds.",
 			"put-es-not_found-is-error", "put-es-json-not_found-is-error", "put-es-record-not_found-is-error"),
 	), own...)
 }

@@ -62,7 +62,7 @@ var PutRecord = &component.Definition{
 		path("Dynamic Templates Record Path", "the dynamic templates", "put-es-record-dynamic-templates-path"),
 		text(keepID, "true to leave the identifier in the document.", "put-es-record-retain-id-field", "Retain ID (Record Path)"),
 		text(keepStamp, "true to leave the timestamp's own field in the document.", "put-es-record-retain-at-timestamp-field", "Retain @timestamp (Record Path)"),
-		flag("Group Results by Bulk Error Type", "false", "Whether each type of error gets a FlowFile of its own.", "put-es-record-bulk-error-groups"),
+		component.Flag("Group Results by Bulk Error Type", "false", "Whether each type of error gets a FlowFile of its own.", "put-es-record-bulk-error-groups"),
 	)...),
 	Dynamic:       parameters,
 	Ignored:       []string{"Max JSON Field String Length"},
@@ -87,7 +87,7 @@ var PutHTTPRecord = &component.Definition{
 	Type:    "org.apache.nifi.processors.elasticsearch.PutElasticsearchHttpRecord",
 	Summary: "Writes records as documents to Elasticsearch or OpenSearch, with no client service.",
 	Properties: direct(recordProperties(
-		flag("Log all errors in batch", "false", "Whether to log every refusal, not just a FlowFile's first.", "put-es-record-log-all-errors"),
+		component.Flag("Log all errors in batch", "false", "Whether to log every refusal, not just a FlowFile's first.", "put-es-record-log-all-errors"),
 		component.Property{Name: "Suppress Null Values", Aliases: []string{"suppress-nulls"}, Default: never, Description: "Which null members to leave out.",
 			Choices: append(slices.Clone(suppression), component.Choice{Value: "suppress-missing", Aliases: []string{"Suppress Missing Values"}})},
 	)...),
@@ -148,7 +148,7 @@ type tally struct {
 func (p *putRecord) Transform(ctx context.Context, s component.Session, f *component.FlowFile) error {
 	t, err := p.send(ctx, s, f)
 	if err != nil {
-		if passing(err) {
+		if component.IsRetry(err) {
 			s.Yield()
 		}
 		return routed(err)

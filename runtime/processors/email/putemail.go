@@ -116,7 +116,7 @@ func newPut(c *component.Config) (component.Transformer, error) {
 		"SMTP Hostname", "SMTP Port", "SMTP Username", "SMTP Password", "SMTP Auth", "SMTP START TLS", "SMTP X-Mailer Header",
 		"Content Type", "From", "To", "CC", "BCC", "Reply-To", "Subject", "Message", "FlowFile Content as Message",
 	}, c.Dynamic()...) {
-		p.properties[name] = component.PerFlowFile(c, name, func(text string) (string, error) { return text, nil })
+		p.properties[name] = component.PerFlowFile(c, name, component.AsText)
 	}
 	return p, nil
 }

@@ -28,16 +28,16 @@ var LookupRecord = &component.Definition{
 		},
 		{
 			Name: "Routing Strategy", Aliases: []string{"routing-strategy"}, Default: "route-to-success", Description: "Whether to part records by whether all their lookups found something.",
-			Choices: []component.Choice{choice("route-to-success", "Route to 'success'"), choice(parting, "Route to 'matched' or 'unmatched'")},
+			Choices: []component.Choice{component.Labelled("route-to-success", "Route to 'success'", ""), component.Labelled(parting, "Route to 'matched' or 'unmatched'", "")},
 		},
 		{
 			Name: "Record Result Contents", Aliases: []string{"result-contents"}, Default: "insert-entire-record",
-			Choices:     []component.Choice{choice("insert-entire-record", "Insert Entire Record"), choice("record-fields", "Insert Record Fields")},
+			Choices:     []component.Choice{component.Labelled("insert-entire-record", "Insert Entire Record", ""), component.Labelled("record-fields", "Insert Record Fields", "")},
 			Description: "Whether a record that is found takes the place that Result RecordPath names, or adds its fields to the record there.",
 		},
 		{
 			Name: "Record Update Strategy", Aliases: []string{"record-update-strategy"}, Default: "use-property",
-			Choices:     []component.Choice{choice("replace-existing-values", "Replace Existing Values"), choice("use-property", `Use "Result RecordPath" Property`)},
+			Choices:     []component.Choice{component.Labelled("replace-existing-values", "Replace Existing Values", ""), component.Labelled("use-property", `Use "Result RecordPath" Property`, "")},
 			Description: "Whether the paths together give one lookup's coordinates, or each value that they select is a key, to be replaced by what it finds.",
 		},
 		{
@@ -67,10 +67,6 @@ var LookupRecord = &component.Definition{
 }
 
 const parting = "route-to-matched-unmatched"
-
-func choice(value, display string) component.Choice {
-	return component.Choice{Value: value, Aliases: []string{display}}
-}
 
 type recordLookup struct {
 	io      record.IO

@@ -182,7 +182,7 @@ func classifyError(err error) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok && !slices.Contains(nameErrors, errno) {
 		return component.Retry(err)
 	}
-	if _, ok := errors.AsType[*component.RetryError](err); ok {
+	if component.IsRetry(err) {
 		return err
 	}
 	return &component.Failure{Err: err, Penalize: true}

@@ -17,7 +17,6 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/processors/objectstore"
-	"millrace.dev/millrace/runtime/services/aws"
 )
 
 // A flavor is one of the two families, as the end of its type names.
@@ -63,7 +62,7 @@ func (k flavor) define(verb, path string, d component.Definition) *component.Def
 	d.Type = "org.apache.nifi.processors.hadoop." + verb + string(k)
 	d.Properties = slices.Concat(own, d.Properties, k.credentials())
 	d.Ignored = append(d.Ignored, "Kerberos Relogin Period", "Additional Classpath Resources", "IO Buffer Size")
-	d.Migrate = func(_ string, p component.Properties) { aws.DropBlank(p, own[0].Name) }
+	d.Migrate = func(_ string, p component.Properties) { p.DropBlank(own[0].Name) }
 	d.Check = func(c *component.Config) {
 		k.checkCredentials(c)
 		for _, name := range []string{path, own[len(own)-1].Name} {

@@ -91,14 +91,10 @@ func (k form) when(property string, values ...string) []component.Dependency {
 	return component.When(property, values...)
 }
 
-func choice(value, shown, description string) component.Choice {
-	return component.Choice{Value: value, Aliases: []string{shown}, Description: description}
-}
-
 var keyEncodings = []component.Choice{
-	choice("utf-8", "UTF-8 Encoded", "As text."),
-	choice("hex", "Hex Encoded", "As hexadecimal digits."),
-	choice("do-not-add", "Do Not Add Key as Attribute", "Not at all."),
+	component.Labelled("utf-8", "UTF-8 Encoded", "As text."),
+	component.Labelled("hex", "Hex Encoded", "As hexadecimal digits."),
+	component.Labelled("do-not-add", "Do Not Add Key as Attribute", "Not at all."),
 }
 
 func brokers(cluster kafka.Cluster) string { return strings.Join(cluster.Brokers, ",") }

@@ -143,7 +143,7 @@ func (p *publisher) settle(s component.Session, batch []*delivery, outage error)
 	if kept != nil {
 		p.host.Log.Error("FlowFiles stay queued, to be sent again", "error", kept)
 	}
-	if kept != nil || outage != nil || slices.ContainsFunc(batch, func(d *delivery) bool { return isRetry(d.err) }) {
+	if kept != nil || outage != nil || slices.ContainsFunc(batch, func(d *delivery) bool { return component.IsRetry(d.err) }) {
 		s.Yield()
 	}
 }

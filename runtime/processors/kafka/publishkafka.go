@@ -43,13 +43,13 @@ func (k form) publishProperties() []component.Property {
 	reader, writer := record.ReaderProperty(), record.WriterProperty()
 	reader.Required, writer.Required = k == oldRecord, k == oldRecord
 	partitioning := []component.Choice{
-		choice(byKey, "DefaultPartitioner", "By the key's hash, as Java's client does. Messages with no key are spread in batches."),
+		component.Labelled(byKey, "DefaultPartitioner", "By the key's hash, as Java's client does. Messages with no key are spread in batches."),
 		{Value: inTurn, Aliases: []string{"RoundRobinPartitioner", partitioners + "$RoundRobinPartitioner"}, Description: "To each partition in turn."},
 		{Value: byExpression, Aliases: []string{"Expression Language Partitioner", partitioners + "$ExpressionLanguagePartitioner"},
 			Description: "By the hash of what partition evaluates to."},
 	}
 	if k == oldRecord {
-		partitioning = append(partitioning, choice(byRecordPath, "RecordPath Partitioner", "By the hash of what the RecordPath in partition selects."))
+		partitioning = append(partitioning, component.Labelled(byRecordPath, "RecordPath Partitioner", "By the hash of what the RecordPath in partition selects."))
 	}
 	return slices.Concat([]component.Property{
 		{Name: "Topic Name", Aliases: []string{"topic"}, Required: true, Expressions: perFile, Validate: component.NonBlank,
@@ -61,9 +61,9 @@ func (k form) publishProperties() []component.Property {
 			}},
 		{Name: "acks", Aliases: []string{"Delivery Guarantee"}, Default: "all", Description: "Which brokers must have a message before it counts as sent.",
 			Choices: []component.Choice{
-				choice("all", "Guarantee Replicated Delivery", "All that are in step."),
-				choice("1", "Guarantee Single Node Delivery", "The partition's leader."),
-				choice("0", "Best Effort", "The same as 1: no FlowFile is let go unconfirmed."),
+				component.Labelled("all", "Guarantee Replicated Delivery", "All that are in step."),
+				component.Labelled("1", "Guarantee Single Node Delivery", "The partition's leader."),
+				component.Labelled("0", "Best Effort", "The same as 1: no FlowFile is let go unconfirmed."),
 			}},
 		{Name: "compression.type", Aliases: []string{"Compression Type"}, Default: "none", Choices: component.OneOf("none", "gzip", "snappy", "lz4", "zstd"),
 			Description: "How batches of messages are compressed."},
@@ -93,8 +93,8 @@ func (k form) publishProperties() []component.Property {
 		component.Property{Name: "Publish Strategy", Aliases: []string{"publish-strategy"}, Default: "USE_VALUE", DependsOn: component.When(reader.Name),
 			Description: "What each record is.",
 			Choices: []component.Choice{
-				choice("USE_VALUE", "Use Content as Record Value", "A message's value."),
-				choice("USE_WRAPPER", "Use Wrapper", "A whole message, in the fields key, value, headers and metadata."),
+				component.Labelled("USE_VALUE", "Use Content as Record Value", "A message's value."),
+				component.Labelled("USE_WRAPPER", "Use Wrapper", "A whole message, in the fields key, value, headers and metadata."),
 			}},
 		component.Property{Name: "Message Key Field", Aliases: []string{"message-key-field"}, Expressions: perFile,
 			DependsOn: component.When("Publish Strategy", "USE_VALUE"), Description: "The field that holds each message's key."},
@@ -103,8 +103,8 @@ func (k form) publishProperties() []component.Property {
 		component.Property{Name: "Record Metadata Strategy", Default: "FROM_PROPERTIES", DependsOn: component.When("Publish Strategy", "USE_WRAPPER"),
 			Description: "Where a message's topic and partition come from.",
 			Choices: []component.Choice{
-				choice("FROM_PROPERTIES", "Use Configured Values", "The properties."),
-				choice("FROM_RECORD", "Metadata From Record", "The wrapper's metadata, as far as it has them."),
+				component.Labelled("FROM_PROPERTIES", "Use Configured Values", "The properties."),
+				component.Labelled("FROM_RECORD", "Metadata From Record", "The wrapper's metadata, as far as it has them."),
 			}},
 	))
 }

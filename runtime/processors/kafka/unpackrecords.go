@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -65,7 +64,7 @@ func (b *recordBundler) bundle(ctx context.Context, s component.Session, message
 	for _, m := range messages {
 		p := parsed{Record: m, file: b.beginning(origin, m, true)}
 		schema, err := b.parse(ctx, &p)
-		if isRetry(err) {
+		if component.IsRetry(err) {
 			return false, err
 		} else if err != nil {
 			failures = append(failures, parseFailure{m, err})
@@ -104,11 +103,6 @@ type parseFailures []parseFailure
 
 func sameSchema(a, b *record.Schema) bool {
 	return a == b || a.Identity == b.Identity && a.Name == b.Name && a.Equal(b)
-}
-
-func isRetry(err error) bool {
-	_, retry := errors.AsType[*component.RetryError](err)
-	return retry
 }
 
 // parse fills in p's records, and returns the schema to write them in.
@@ -230,7 +224,7 @@ func putRecord(r *record.Record, name string, nested *record.Record) {
 func (b *recordBundler) write(ctx context.Context, s component.Session, schema *record.Schema, messages []parsed, failures *parseFailures) error {
 	for len(messages) > 0 {
 		refused, err := b.writeSet(ctx, s, schema, messages)
-		if err == nil || isRetry(err) {
+		if err == nil || component.IsRetry(err) {
 			return err
 		}
 		if err := b.write(ctx, s, schema, messages[:refused], failures); err != nil {

@@ -46,7 +46,7 @@ func (t *Taker[T]) Trigger(ctx context.Context, s component.Session) error {
 	for size := int64(0); len(t.pending.entries) > 0 && len(taken) < t.Batch && size < batchBytes; t.pending.drop(1) {
 		e, f := t.pending.entries[0], component.NewFlowFile()
 		err := t.Read(ctx, s, e, f)
-		if _, transient := errors.AsType[*component.RetryError](err); transient {
+		if component.IsRetry(err) {
 			if len(taken) > 0 {
 				break
 			}

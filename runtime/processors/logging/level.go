@@ -30,6 +30,3 @@ func parseLevel(text string) (slog.Level, error) {
 	}
 	return 0, errors.New("use trace, debug, info, warn or error")
 }
-
-// asText is the parser of a property that needs none.
-func asText(text string) (string, error) { return text, nil }

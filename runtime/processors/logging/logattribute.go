@@ -66,7 +66,7 @@ var LogAttribute = &component.Definition{
 			only: component.SplitList(c.Text("Attributes to Log")), ignored: component.SplitList(c.Text("Attributes to Ignore")),
 			onlyPattern:    component.Parsed(c, "Attributes to Log Regular Expression", component.ParseRegex),
 			ignoredPattern: component.Parsed(c, "Attributes to Ignore Regular Expression", component.ParseRegex),
-			prefix:         component.PerFlowFile(c, "Log Prefix", asText),
+			prefix:         component.PerFlowFile(c, "Log Prefix", component.AsText),
 			charset:        component.PerFlowFile(c, "Character Set", java.Charset),
 			withPayload:    c.Bool("Log Payload"), withProperties: c.Bool("Log FlowFile Properties"),
 			singleLine: c.Text("Output Format") == "Single Line",

@@ -33,8 +33,8 @@ var LogMessage = &component.Definition{
 		return &messageLogger{
 			log:     c.Log,
 			level:   component.PerFlowFile(c, "Log Level", parseLevel),
-			prefix:  component.PerFlowFile(c, "Log Prefix", asText),
-			message: component.PerFlowFile(c, "Log Message", asText),
+			prefix:  component.PerFlowFile(c, "Log Prefix", component.AsText),
+			message: component.PerFlowFile(c, "Log Message", component.AsText),
 		}, nil
 	},
 }

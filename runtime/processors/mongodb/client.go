@@ -221,5 +221,3 @@ func classify(err error) error {
 	}
 	return err
 }
-
-func asText(text string) (string, error) { return text, nil }

@@ -65,7 +65,7 @@ var Get = &component.Definition{
 			query: documentProperty(c, "Query"), projection: documentProperty(c, "Projection"), sort: documentProperty(c, "Sort"),
 			limit: number("Limit"), batch: number("Batch Size"), perFile: number("Results Per FlowFile"),
 			dates: component.PerFlowFile(c, "Date Format", datePattern), charset: component.PerFlowFile(c, "Character Set", java.Charset),
-			attribute: component.PerFlowFile(c, "Query Output Attribute", asText),
+			attribute: component.PerFlowFile(c, "Query Output Attribute", component.AsText),
 		}, nil
 	},
 }

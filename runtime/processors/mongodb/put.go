@@ -66,7 +66,7 @@ var Put = &component.Definition{
 		return &put{
 			source: newSource(c), charset: component.Parsed(c, "Character Set", java.Charset),
 			inserting: c.Text("Mode") == "insert", upsert: c.Bool("Upsert"), operators: c.Text("Update Mode") == "operators", method: c.Text("Update Method"),
-			keys: component.PerFlowFile(c, "Update Query Key", asText), query: documentProperty(c, "Update Query"),
+			keys: component.PerFlowFile(c, "Update Query Key", component.AsText), query: documentProperty(c, "Update Query"),
 		}, nil
 	},
 }

@@ -238,7 +238,7 @@ func (m *message) flowFile() *component.FlowFile {
 // asRecords makes one FlowFile of the messages' records, in a schema that holds them all.
 func (p *consume) asRecords(ctx context.Context, s component.Session, messages []*message) error {
 	reject := func(err error, messages ...*message) error {
-		if _, retry := errors.AsType[*component.RetryError](err); retry {
+		if component.IsRetry(err) {
 			return err
 		}
 		p.log.Error("cannot turn messages into records", "messages", len(messages), "error", err)

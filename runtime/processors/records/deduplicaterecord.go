@@ -32,7 +32,7 @@ var DeduplicateRecord = &component.Definition{
 			Choices: component.OneOf("none", "SHA-256", "SHA-512"), Description: "How record.hash.value is made from the compared values."},
 		record.ReaderProperty(),
 		record.WriterProperty(),
-		flag("Include Zero Record FlowFiles", "include-zero-record-flowfiles", "true", "Whether a result that has no records goes on."),
+		component.RequiredFlag("Include Zero Record FlowFiles", "true", "Whether a result that has no records goes on.", "include-zero-record-flowfiles"),
 	},
 	Dynamic: pathProperty("Any name", "A record path to compare records by. With none, whole records are compared."),
 	// The comparison is always exact.

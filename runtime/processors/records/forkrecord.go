@@ -23,7 +23,7 @@ var ForkRecord = &component.Definition{
 				{Value: "split", Description: "The whole record, with only that element in the array. One whose arrays are all empty is kept as it is."},
 			},
 		},
-		flag("Include Parent Fields", "include-parent-fields", "false", "Whether an extracted record also gets the fields of the records around it."),
+		component.RequiredFlag("Include Parent Fields", "false", "Whether an extracted record also gets the fields of the records around it.", "include-parent-fields"),
 	},
 	Dynamic:       pathProperty("Any name", "A record path to an array."),
 	Relationships: []component.Relationship{{Name: "fork", Description: "The new records, in one FlowFile."}, original, failure},

@@ -14,12 +14,6 @@ var (
 	original = component.Relationship{Name: "original", Description: "The incoming FlowFiles that did not fail, with their content unchanged."}
 )
 
-func flag(name, alias, standard, description string) component.Property {
-	return component.Property{
-		Name: name, Aliases: []string{alias}, Required: true, Default: standard, Choices: component.OneOf("true", "false"), Description: description,
-	}
-}
-
 // pathProperty describes the user's own properties, whose values are record paths.
 func pathProperty(name, description string) *component.Property {
 	return &component.Property{Name: name, Expressions: component.FlowFileAttributes, Validate: recordpath.Valid, Description: description}

@@ -32,8 +32,8 @@ var ValidateRecord = &component.Definition{
 	}, access.Reading(readerSchema, component.Choice{
 		Value: readerSchema, Aliases: []string{"Use Reader's Schema"}, Description: "Takes the schema that the Record Reader has.",
 	}), []component.Property{
-		flag("Allow Extra Fields", "allow-extra-fields", "true", "Whether a record may have fields that the schema lacks."),
-		flag("Strict Type Checking", "strict-type-checking", "true", "Whether a value must be of its field's type, rather than only convertible to it."),
+		component.RequiredFlag("Allow Extra Fields", "true", "Whether a record may have fields that the schema lacks.", "allow-extra-fields"),
+		component.RequiredFlag("Strict Type Checking", "true", "Whether a value must be of its field's type, rather than only convertible to it.", "strict-type-checking"),
 		{
 			Name: "Force Types From Reader Schema", Aliases: []string{"coerce-types", "Force Types From Reader's Schema"},
 			Required: true, Default: "false", Choices: component.OneOf("true", "false"),

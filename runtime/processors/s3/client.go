@@ -63,7 +63,7 @@ func define(name string, d component.Definition) *component.Definition {
 	}, identity.KeyProperties())
 	d.Ignored = append(d.Ignored, "Signer Override", "custom-signer-module-location", "Custom Signer Module Location")
 	d.Migrate = func(_ string, p component.Properties) {
-		identity.DropBlank(p, "Endpoint Override URL", "Proxy Host", "Credentials File")
+		p.DropBlank("Endpoint Override URL", "Proxy Host", "Credentials File")
 		if p["Region"].Text == "attribute-defined-region" {
 			p.Set("Region", customRegion)
 			p.Set("Custom Region", "${s3.region}")

@@ -29,7 +29,7 @@ var Fetch = define("FetchSFTP", component.Definition{
 		listing.CompletionProperty(),
 		{Name: "Move Destination Directory", Required: true, Expressions: component.FlowFileAttributes, Validate: component.NonEmpty,
 			DependsOn: component.When("Completion Strategy", listing.Move), Description: "The directory to move the file to. A file of the same name there is kept, and the move fails."},
-		flag("Create Directory", "false", "Creates that directory if it is missing."),
+		component.Flag("Create Directory", "false", "Creates that directory if it is missing."),
 		listing.LevelProperty(notFoundLevel, "a missing file", "fetchfiletransfer-notfound-loglevel", "Log level when file not found"),
 	},
 	Relationships: []component.Relationship{

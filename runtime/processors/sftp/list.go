@@ -21,16 +21,12 @@ import (
 	"millrace.dev/millrace/runtime/record"
 )
 
-func flag(name, byDefault, description string, aliases ...string) component.Property {
-	return component.Property{Name: name, Aliases: aliases, Default: byDefault, Choices: component.OneOf("true", "false"), Description: description}
-}
-
 func walkProperties(more ...component.Property) []component.Property {
 	return append([]component.Property{
 		{Name: "Remote Path", Default: ".", Expressions: component.Environment, Description: "The directory to look in."},
-		flag("Search Recursively", "false", "Also looks in subdirectories."),
-		flag("Follow Symbolic Links", "false", "Takes links for what they lead to, rather than leaving them out.", "follow-symlink", "Follow symlink"),
-		flag("Ignore Dotted Files", "true", "Leaves files and directories whose names start with a dot."),
+		component.Flag("Search Recursively", "false", "Also looks in subdirectories."),
+		component.Flag("Follow Symbolic Links", "false", "Takes links for what they lead to, rather than leaving them out.", "follow-symlink", "Follow symlink"),
+		component.Flag("Ignore Dotted Files", "true", "Leaves files and directories whose names start with a dot."),
 		{Name: "File Filter Regex", Validate: component.RegularExpression, Description: "A regular expression that a file's whole name must match."},
 		{Name: "Path Filter Regex", Validate: component.RegularExpression,
 			Description: "When recursing, a regular expression that a file's subdirectory must match. The top directory always counts."},
@@ -86,7 +82,7 @@ var Get = define("GetSFTP", component.Definition{
 	Summary: "Turns each file on an SFTP server into a FlowFile, oldest first, and deletes the file once its content is safely stored.",
 	Input:   component.InputForbidden, Serial: true,
 	Properties: walkProperties(
-		flag("Delete Original", "true", "Deletes each file. Otherwise every listing takes it again."),
+		component.Flag("Delete Original", "true", "Deletes each file. Otherwise every listing takes it again."),
 		component.Property{Name: "Polling Interval", Required: true, Default: "60 sec", Validate: component.TimePeriod, Description: "The least time between two listings."},
 		component.Property{Name: "Max Selects", Required: true, Default: "100", Validate: component.PositiveInteger, Description: "The most files to take in one run."},
 	),

@@ -27,7 +27,7 @@ var Put = define("PutSFTP", component.Definition{
 	Summary: "Writes each FlowFile to an SFTP server, under its filename attribute. The FlowFile moves on once the server has the file, on disk if it can say so.",
 	Properties: []component.Property{
 		{Name: "Remote Path", Default: ".", Expressions: component.FlowFileAttributes, Description: `The directory to write to. An attribute in it cannot climb with "..".`},
-		flag("Create Directory", "false", "Creates the directory if it is missing."),
+		component.Flag("Create Directory", "false", "Creates the directory if it is missing."),
 		{Name: "Conflict Resolution", Required: true, Default: "NONE", Description: "What to do when the file already exists.",
 			Choices: []component.Choice{
 				{Value: "NONE", Description: "Writes without looking, which replaces the file."},
@@ -37,8 +37,8 @@ var Put = define("PutSFTP", component.Definition{
 				{Value: "REJECT", Description: "Routes to reject."},
 				{Value: "FAIL", Description: "Routes to failure."},
 			}},
-		flag("Reject Zero-Byte Files", "true", "Routes empty FlowFiles to reject."),
-		flag("Dot Rename", "true", "Writes under a name that starts with a dot, and renames the file when it is whole."),
+		component.Flag("Reject Zero-Byte Files", "true", "Routes empty FlowFiles to reject."),
+		component.Flag("Dot Rename", "true", "Writes under a name that starts with a dot, and renames the file when it is whole."),
 		{Name: "Temporary Filename", Expressions: component.FlowFileAttributes, Description: "The name to write under, in place of the dotted one."},
 		{Name: "Last Modified Time", Expressions: component.FlowFileAttributes, Description: "The file's modification time, written as 2024-05-31T17:30:00+0200."},
 		{Name: "Permissions", Expressions: component.FlowFileAttributes, Description: "The file's permissions, written as rw-r--r-- or 644."},

@@ -33,18 +33,18 @@ var ExtractText = &component.Definition{
 			Description: "Whether composed and decomposed forms of a character match each other.",
 			Unsupported: "write both forms of each accented character in the pattern, as alternatives",
 		},
-		toggle("Enable Case-insensitive Matching", "false", "Whether letter case is ignored, as with (?i)."),
-		toggle("Permit Whitespace and Comments in Pattern", "false", "Whether spaces and # comments in a pattern are skipped, as with (?x)."),
-		toggle("Enable DOTALL Mode", "false", "Whether a dot matches line endings too, as with (?s)."),
-		toggle("Enable Literal Parsing of the Pattern", "false", "Whether a pattern is plain text, with no special characters."),
-		toggle("Enable Multiline Mode", "false", "Whether ^ and $ match at every line, as with (?m)."),
-		toggle("Enable Unicode-aware Case Folding", "false", "Whether ignoring case extends beyond ASCII, as with (?u)."),
-		toggle("Enable Unicode Predefined Character Classes", "false", `Whether classes such as \w extend beyond ASCII, as with (?U).`),
-		toggle("Enable Unix Lines Mode", "false", "Whether only LF ends a line, as with (?d)."),
-		toggle("Include Capture Group 0", "true", "Whether the whole match is kept too."),
-		toggle("Enable Repeating Capture Group", "false", "Whether every match is kept, and not only the first.",
+		component.RequiredFlag("Enable Case-insensitive Matching", "false", "Whether letter case is ignored, as with (?i)."),
+		component.RequiredFlag("Permit Whitespace and Comments in Pattern", "false", "Whether spaces and # comments in a pattern are skipped, as with (?x)."),
+		component.RequiredFlag("Enable DOTALL Mode", "false", "Whether a dot matches line endings too, as with (?s)."),
+		component.RequiredFlag("Enable Literal Parsing of the Pattern", "false", "Whether a pattern is plain text, with no special characters."),
+		component.RequiredFlag("Enable Multiline Mode", "false", "Whether ^ and $ match at every line, as with (?m)."),
+		component.RequiredFlag("Enable Unicode-aware Case Folding", "false", "Whether ignoring case extends beyond ASCII, as with (?u)."),
+		component.RequiredFlag("Enable Unicode Predefined Character Classes", "false", `Whether classes such as \w extend beyond ASCII, as with (?U).`),
+		component.RequiredFlag("Enable Unix Lines Mode", "false", "Whether only LF ends a line, as with (?d)."),
+		component.RequiredFlag("Include Capture Group 0", "true", "Whether the whole match is kept too."),
+		component.RequiredFlag("Enable Repeating Capture Group", "false", "Whether every match is kept, and not only the first.",
 			"extract-text-enable-repeating-capture-group", "Enable repeating capture group"),
-		toggle("Enable Named Groups", "false", "Whether attributes take the groups' names, and not their numbers. Every group then needs a name.",
+		component.RequiredFlag("Enable Named Groups", "false", "Whether attributes take the groups' names, and not their numbers. Every group then needs a name.",
 			"extract-text-enable-named-groups", "Enable named group support"),
 	},
 	Dynamic: &component.Property{
@@ -73,13 +73,6 @@ var ExtractText = &component.Definition{
 		}
 		return p, nil
 	},
-}
-
-func toggle(name, byDefault, description string, aliases ...string) component.Property {
-	return component.Property{
-		Name: name, Aliases: aliases, Description: description,
-		Default: byDefault, Required: true, Choices: component.OneOf("true", "false"),
-	}
 }
 
 type extractor struct {

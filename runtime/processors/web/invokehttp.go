@@ -67,7 +67,7 @@ func (p *invokeHTTP) Trigger(ctx context.Context, s component.Session) error {
 	}
 
 	err := p.call(ctx, s, original)
-	if _, ours := errors.AsType[*component.RetryError](err); err == nil || ours || ctx.Err() != nil {
+	if err == nil || component.IsRetry(err) || ctx.Err() != nil {
 		// A full store or a stopping worker is no failure of the request.
 		return err
 	}

@@ -31,7 +31,7 @@ var InvokeHTTP = &component.Definition{
 			Description: "The request's method. Any may be used; only POST, PUT and PATCH have a body."},
 		{Name: "HTTP URL", Aliases: []string{"Remote URL"}, Required: true, Expressions: component.FlowFileAttributes,
 			Validate: component.Parses("a URL", parseURL), Description: "The http or https URL to call."},
-		flag("HTTP/2 Disabled", "disable-http2", "false", "Speaks only HTTP/1.1, even where the server offers HTTP/2."),
+		component.Flag("HTTP/2 Disabled", "false", "Speaks only HTTP/1.1, even where the server offers HTTP/2.", "disable-http2"),
 		{Name: "SSL Context Service", Service: component.Interface[ssl.Provider](),
 			Description: "The authorities to trust, and the client certificate to show. Without it, the system's authorities are trusted."},
 		period("Connection Timeout", "Socket Connect Timeout", "5 secs", "How long connecting may take."),
@@ -62,18 +62,18 @@ var InvokeHTTP = &component.Definition{
 			Description: "The user name for Basic or Digest authentication."},
 		{Name: "Request Password", Aliases: []string{"Basic Authentication Password"}, Sensitive: true,
 			Description: "The password for Basic or Digest authentication."},
-		flag("Request Digest Authentication Enabled", "Digest Authentication", "false", "Uses Digest authentication instead of Basic."),
-		flag("Request Failure Penalization Enabled", `Penalize on "No Retry"`, "false", "Penalizes the FlowFiles that go to No Retry."),
-		flag("Request Body Enabled", "send-message-body", "true", "Sends the content with POST, PUT and PATCH."),
+		component.Flag("Request Digest Authentication Enabled", "false", "Uses Digest authentication instead of Basic.", "Digest Authentication"),
+		component.Flag("Request Failure Penalization Enabled", "false", "Penalizes the FlowFiles that go to No Retry.", `Penalize on "No Retry"`),
+		component.Flag("Request Body Enabled", "true", "Sends the content with POST, PUT and PATCH.", "send-message-body"),
 		{Name: "Request Multipart Form-Data Name", Aliases: []string{"form-body-form-name", "FlowFile Form Data Name"}, Expressions: component.FlowFileAttributes,
 			Description: "Sends a multipart form, with the content as the part of this name."},
-		flag("Request Multipart Form-Data Filename Enabled", "set-form-filename", "true", "Gives that part the filename attribute as its file name."),
-		flag("Request Chunked Transfer-Encoding Enabled", "Use Chunked Encoding", "false", "Sends the body in chunks, with no Content-Length."),
+		component.Flag("Request Multipart Form-Data Filename Enabled", "true", "Gives that part the filename attribute as its file name.", "set-form-filename"),
+		component.Flag("Request Chunked Transfer-Encoding Enabled", "false", "Sends the body in chunks, with no Content-Length.", "Use Chunked Encoding"),
 		{Name: "Request Content-Encoding", Aliases: []string{"Content-Encoding"}, Required: true, Default: "DISABLED", Choices: component.OneOf("DISABLED", "GZIP"),
 			Description: "Compresses the body."},
 		{Name: "Request Content-Type", Aliases: []string{"Content-Type"}, Required: true, Default: "${mime.type}", Expressions: component.FlowFileAttributes,
 			Description: "The content's media type. If empty, it is application/octet-stream."},
-		flag("Request Date Header Enabled", "Include Date Header", "true", "Sends a Date header."),
+		component.Flag("Request Date Header Enabled", "true", "Sends a Date header.", "Include Date Header"),
 		{Name: "Request Header Attributes Pattern", Aliases: []string{"Attributes to Send"}, Validate: component.RegularExpression,
 			Description: "A regular expression for the names of the attributes to send as headers."},
 		{Name: "Request User-Agent", Aliases: []string{"Useragent"}, Expressions: component.FlowFileAttributes,
@@ -83,23 +83,23 @@ var InvokeHTTP = &component.Definition{
 			Description: "Puts the response's body in this attribute of the original, instead of in a new FlowFile."},
 		{Name: "Response Body Attribute Size", Aliases: []string{"Max Length To Put In Attribute"}, Required: true, Default: "256", Validate: component.PositiveInteger,
 			Description: "The most bytes of a body to put in an attribute."},
-		flag("Response Body Ignored", "ignore-response-content", "false", "Leaves the response's body unread."),
-		flag("Response Cache Enabled", "use-etag", "false", "Remembers responses to GET, and asks the server to send them again only if they have changed."),
+		component.Flag("Response Body Ignored", "false", "Leaves the response's body unread.", "ignore-response-content"),
+		component.Flag("Response Cache Enabled", "false", "Remembers responses to GET, and asks the server to send them again only if they have changed.", "use-etag"),
 		{Name: "Response Cache Size", Aliases: []string{"etag-max-cache-size"}, Required: true, Default: "10MB", Validate: component.DataSize,
 			DependsOn: component.When("Response Cache Enabled", "true"), Description: "The memory that remembered responses may take."},
 		{Name: "Response Cookie Strategy", Aliases: []string{"cookie-strategy"}, Required: true, Default: "DISABLED", Choices: component.OneOf("DISABLED", "ACCEPT_ALL"),
 			Description: "Whether to keep cookies and send them back."},
-		flag("Response Generation Required", "Always Output Response", "false", "Makes a Response FlowFile whatever the status."),
+		component.Flag("Response Generation Required", "false", "Makes a Response FlowFile whatever the status.", "Always Output Response"),
 		{Name: "Response FlowFile Naming Strategy", Aliases: []string{"flow-file-naming-strategy"}, Required: true, Default: "RANDOM",
 			Description: "How the response's filename is chosen.",
 			Choices: []component.Choice{
 				{Value: "RANDOM", Description: "It is the original's or, if there is none, random."},
 				{Value: "URL_PATH", Description: "For GET, it is the last part of the URL's path."},
 			}},
-		flag("Response Header Request Attributes Enabled", "Add Response Headers to Request", "false", "Also sets the response's headers on the original."),
+		component.Flag("Response Header Request Attributes Enabled", "false", "Also sets the response's headers on the original.", "Add Response Headers to Request"),
 		{Name: "Response Header Request Attributes Prefix", Expressions: component.FlowFileAttributes,
 			Description: "Goes before the names of those attributes."},
-		flag("Response Redirects Enabled", "Follow Redirects", "true", "Follows redirects. Credentials and the flow's own headers never go on to another server."),
+		component.Flag("Response Redirects Enabled", "true", "Follows redirects. Credentials and the flow's own headers never go on to another server.", "Follow Redirects"),
 	},
 	Dynamic: &component.Property{
 		Name: "Header name, or " + formPrefix + "NAME", Expressions: component.FlowFileAttributes,
@@ -108,11 +108,7 @@ var InvokeHTTP = &component.Definition{
 	// Both of its values mean a proxy that is spoken to in plain HTTP.
 	Ignored: []string{"Proxy Type"},
 	Migrate: func(_ string, p component.Properties) {
-		for _, key := range []string{"Proxy Host", "Request Multipart Form-Data Name", "Response Body Attribute Name"} {
-			if p[key].Text == "" && !p[key].Unknown {
-				delete(p, key)
-			}
-		}
+		p.DropBlank("Proxy Host", "Request Multipart Form-Data Name", "Response Body Attribute Name")
 	},
 	Check: checkInvokeHTTP,
 	Relationships: []component.Relationship{
@@ -136,10 +132,6 @@ var InvokeHTTP = &component.Definition{
 		"mime.type":                         "The response's Content-Type. Each of its headers is an attribute too.",
 	},
 	NewProcessor: newInvokeHTTP,
-}
-
-func flag(name, alias, byDefault, description string) component.Property {
-	return component.Property{Name: name, Aliases: []string{alias}, Default: byDefault, Choices: component.OneOf("true", "false"), Description: description}
 }
 
 func period(name, alias, byDefault, description string) component.Property {

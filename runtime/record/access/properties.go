@@ -33,14 +33,10 @@ const (
 )
 
 // InferChoice is the access strategy of formats that can infer a schema.
-var InferChoice = choice(Infer, "Infer Schema", "Finds the schema by going over the content once before reading it.")
+var InferChoice = component.Labelled(Infer, "Infer Schema", "Finds the schema by going over the content once before reading it.")
 
 // Ignored lists the keys of schema caches, which only spare NiFi an inference pass.
 var Ignored = []string{"Schema Cache", "schema-cache", "Schema Inference Cache", "schema-inference-cache"}
-
-func choice(value, display, description string) component.Choice {
-	return component.Choice{Value: value, Aliases: []string{display}, Description: description}
-}
 
 // encodings are the ways of naming a schema that NiFi 1 has built in.
 func encodings() []component.Choice {
@@ -49,8 +45,8 @@ func encodings() []component.Choice {
 			Value: confluent, Aliases: []string{"Confluent Content-Encoded Schema Reference", "Confluent Schema Registry Reference"},
 			Description: "The content starts with a zero byte and the schema's id.",
 		},
-		choice(hwxAttributes, "HWX Schema Reference Attributes", "The attributes schema.identifier and schema.version name the schema."),
-		choice(hwxContent, "HWX Content-Encoded Schema Reference", "The content starts with a Hortonworks schema reference."),
+		component.Labelled(hwxAttributes, "HWX Schema Reference Attributes", "The attributes schema.identifier and schema.version name the schema."),
+		component.Labelled(hwxContent, "HWX Content-Encoded Schema Reference", "The content starts with a Hortonworks schema reference."),
 	}
 }
 
@@ -66,9 +62,9 @@ func finding(defaultStrategy string, own []component.Choice) []component.Propert
 			Name: accessStrategy, Aliases: []string{"schema-access-strategy"}, Required: true, Default: defaultStrategy,
 			Description: "Where the schema comes from.",
 			Choices: append([]component.Choice{
-				choice(ByName, "Use 'Schema Name' Property", "Looks Schema Name up in the Schema Registry."),
-				choice(ByText, "Use 'Schema Text' Property", "Takes the Avro schema in Schema Text."),
-				choice(referenceReader, "Schema Reference Reader", "Looks up the schema that the FlowFile itself names."),
+				component.Labelled(ByName, "Use 'Schema Name' Property", "Looks Schema Name up in the Schema Registry."),
+				component.Labelled(ByText, "Use 'Schema Text' Property", "Takes the Avro schema in Schema Text."),
+				component.Labelled(referenceReader, "Schema Reference Reader", "Looks up the schema that the FlowFile itself names."),
 			}, own...),
 		},
 		{
@@ -105,10 +101,10 @@ func Writing(defaultStrategy string, own ...component.Choice) []component.Proper
 		{
 			Name: writeStrategy, Required: true, Default: defaultStrategy, Description: "How the schema is passed on with the records.",
 			Choices: slices.Concat(own, []component.Choice{
-				choice(NoSchema, "Do Not Write Schema", "It is not."),
-				choice(ByName, "Set 'schema.name' Attribute", "Sets schema.name, if the schema has a name."),
-				choice(AvroAttribute, "Set 'avro.schema' Attribute", "Sets avro.schema to the schema's text."),
-				choice(referenceWriter, "Schema Reference Writer", "Leaves it to the Schema Reference Writer."),
+				component.Labelled(NoSchema, "Do Not Write Schema", "It is not."),
+				component.Labelled(ByName, "Set 'schema.name' Attribute", "Sets schema.name, if the schema has a name."),
+				component.Labelled(AvroAttribute, "Set 'avro.schema' Attribute", "Sets avro.schema to the schema's text."),
+				component.Labelled(referenceWriter, "Schema Reference Writer", "Leaves it to the Schema Reference Writer."),
 			}, encodings()),
 		},
 		{
@@ -119,7 +115,7 @@ func Writing(defaultStrategy string, own ...component.Choice) []component.Proper
 			Name: "Schema Protocol Version", Aliases: []string{"schema-protocol-version"}, Default: "1", Validate: component.Between(1, 3),
 			DependsOn: component.When(writeStrategy, hwxAttributes, hwxContent), Description: "The version of the Hortonworks reference: 1, 2 or 3.",
 		},
-	}, finding(Inherit, []component.Choice{choice(Inherit, "Inherit Record Schema", "Keeps the schema that the records have.")})...)
+	}, finding(Inherit, []component.Choice{component.Labelled(Inherit, "Inherit Record Schema", "Keeps the schema that the records have.")})...)
 }
 
 // Check validates across the schema properties.

@@ -58,7 +58,7 @@ var CredentialsService = &component.Definition{
 		"custom-signer-module-location", "Custom Signer Module Location",
 	},
 	Migrate: func(_ string, p component.Properties) {
-		DropBlank(p, "Assume Role ARN", "Credentials File")
+		p.DropBlank("Assume Role ARN", "Credentials File")
 	},
 	Check:      CheckKey,
 	NewService: newService,
@@ -73,15 +73,6 @@ func KeyProperties() []component.Property {
 			Description: "That key's secret."},
 		{Name: "Credentials File", Resource: component.File,
 			Description: "A file with the lines accessKey=... and secretKey=..., which is read again as it changes."},
-	}
-}
-
-// DropBlank unsets those of keys whose value is empty, as an unset parameter leaves it.
-func DropBlank(p component.Properties, keys ...string) {
-	for _, key := range keys {
-		if value := p[key]; value.Text == "" && !value.Unknown {
-			delete(p, key)
-		}
 	}
 }
 

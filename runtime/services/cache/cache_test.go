@@ -84,7 +84,7 @@ func worker(t *testing.T, peers component.Peers) cache.Map {
 func TestWorkersShareTheFirstOnesEntries(t *testing.T) {
 	between := new(wire)
 	second := worker(t, peer{between, false})
-	if _, err := second.Get(t.Context(), "a"); !errors.As(err, new(*component.RetryError)) {
+	if _, err := second.Get(t.Context(), "a"); !component.IsRetry(err) {
 		t.Errorf("with the first worker down: %v", err)
 	}
 	first := worker(t, peer{between, true})

@@ -8,21 +8,9 @@ import (
 	"testing"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/componenttest"
 	"millrace.dev/millrace/runtime/record"
 )
-
-func service[T any](t testing.TB, d *component.Definition, properties ...string) T {
-	t.Helper()
-	settings := component.Settings{Properties: component.Properties{}}
-	for i := 0; i < len(properties); i += 2 {
-		settings.Properties.Set(properties[i], properties[i+1])
-	}
-	s, err := d.NewService(d.Configure(settings, &component.Host{}))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s.(T)
-}
 
 // A blob makes content stream, as the store's does.
 type blob struct{ *strings.Reader }
@@ -30,6 +18,8 @@ type blob struct{ *strings.Reader }
 func (b blob) View(offset, n int64) ([]byte, error) {
 	return io.ReadAll(io.NewSectionReader(b, offset, n))
 }
+
+func (b blob) Section(offset, n int64) component.Reader { return io.NewSectionReader(b, offset, n) }
 
 func stored(text string) *component.FlowFile {
 	return &component.FlowFile{Content: component.StoredContent(blob{strings.NewReader(text)}, 0, int64(len(text)))}
@@ -46,11 +36,11 @@ func orders(rows int) string {
 }
 
 func TestRowsCostNoAllocation(t *testing.T) {
-	reader, err := service[record.ReaderFactory](t, Reader).NewReader(t.Context(), stored(orders(5000)), record.ReadOptions{})
+	reader, err := componenttest.NewService[record.ReaderFactory](t, Reader).NewReader(t.Context(), stored(orders(5000)), record.ReadOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	writer, _ := service[record.WriterFactory](t, Writer).NewWriter(t.Context(), nil, reader.Schema(), io.Discard, record.WriteOptions{})
+	writer, _ := componenttest.NewService[record.WriterFactory](t, Writer).NewWriter(t.Context(), nil, reader.Schema(), io.Discard, record.WriteOptions{})
 	if n := testing.AllocsPerRun(4000, func() {
 		if r, err := reader.Read(); err != nil || writer.Write(r) != nil {
 			t.Fatal(err)
@@ -64,9 +54,9 @@ func TestRowsCostNoAllocation(t *testing.T) {
 func FuzzRoundTrip(f *testing.F) {
 	f.Add("a,b\r\n\"x\"\"\n\",\\,\\\n\n 1.50 ,")
 	f.Add("Title\n\na;b\n1;\"é\"")
-	readers := service[record.ReaderFactory](f, Reader, "Schema Access Strategy", "csv-header-derived")
-	inferring := service[record.ReaderFactory](f, Reader, "Quote Character", "×", "Comment Marker", "#")
-	writers := service[record.WriterFactory](f, Writer, "Trim Fields", "false")
+	readers := componenttest.NewService[record.ReaderFactory](f, Reader, "Schema Access Strategy", "csv-header-derived")
+	inferring := componenttest.NewService[record.ReaderFactory](f, Reader, "Quote Character", "×", "Comment Marker", "#")
+	writers := componenttest.NewService[record.WriterFactory](f, Writer, "Trim Fields", "false")
 	f.Fuzz(func(t *testing.T, text string) {
 		if reader, err := inferring.NewReader(t.Context(), stored(text), record.ReadOptions{}); err == nil {
 			for _, err := range record.All(reader) {
@@ -110,7 +100,7 @@ func FuzzRoundTrip(f *testing.F) {
 
 func BenchmarkCSV(b *testing.B) {
 	text := orders(100_000)
-	readers := service[record.ReaderFactory](b, Reader)
+	readers := componenttest.NewService[record.ReaderFactory](b, Reader)
 	open := func(readers record.ReaderFactory) record.Reader {
 		reader, err := readers.NewReader(b.Context(), stored(text), record.ReadOptions{})
 		if err != nil {
@@ -119,7 +109,7 @@ func BenchmarkCSV(b *testing.B) {
 		return reader
 	}
 	schema := open(readers).Schema()
-	given := service[record.ReaderFactory](b, Reader,
+	given := componenttest.NewService[record.ReaderFactory](b, Reader,
 		"Schema Access Strategy", "schema-text-property", "Schema Text", schema.AvroText(), "Treat First Line as Header", "true")
 	var all []*record.Record
 	for r := range record.All(open(given)) {
@@ -145,7 +135,7 @@ func BenchmarkCSV(b *testing.B) {
 	run("read/inferred", read(readers))
 	run("read/given", read(given))
 	run("write", func() {
-		writer, _ := service[record.WriterFactory](b, Writer).NewWriter(b.Context(), nil, schema, io.Discard, record.WriteOptions{})
+		writer, _ := componenttest.NewService[record.WriterFactory](b, Writer).NewWriter(b.Context(), nil, schema, io.Discard, record.WriteOptions{})
 		for _, r := range all {
 			_ = writer.Write(r)
 		}

@@ -45,14 +45,6 @@ func preset(name string) dialect {
 	}
 }
 
-func choice(value, display string) component.Choice {
-	return component.Choice{Value: value, Aliases: []string{display}}
-}
-
-func flag(name, initial, description string, aliases ...string) component.Property {
-	return component.Property{Name: name, Aliases: aliases, Default: initial, Choices: component.OneOf("true", "false"), Description: description}
-}
-
 func ifCustom(properties ...component.Property) []component.Property {
 	for i := range properties {
 		properties[i].DependsOn = component.When("CSV Format", custom)
@@ -71,9 +63,9 @@ func dialectProperties() []component.Property {
 		{
 			Name: "CSV Format", Required: true, Default: custom, Description: "A well-known dialect, or custom to describe one in the other properties.",
 			Choices: []component.Choice{
-				choice(custom, "Custom Format"), choice("rfc-4180", "RFC 4180"), choice("excel", "Microsoft Excel"),
-				choice("tdf", "Tab-Delimited"), choice("mysql", "MySQL Format"), choice("informix-unload", "Informix Unload"),
-				choice("informix-unload-csv", "Informix Unload Escape Disabled"),
+				component.Labelled(custom, "Custom Format", ""), component.Labelled("rfc-4180", "RFC 4180", ""), component.Labelled("excel", "Microsoft Excel", ""),
+				component.Labelled("tdf", "Tab-Delimited", ""), component.Labelled("mysql", "MySQL Format", ""), component.Labelled("informix-unload", "Informix Unload", ""),
+				component.Labelled("informix-unload-csv", "Informix Unload Escape Disabled", ""),
 			},
 		},
 		{
@@ -90,7 +82,7 @@ func dialectProperties() []component.Property {
 			Name: "Record Separator", Default: `\n`, Validate: component.NonEmpty,
 			Description: "What ends a row in writing. In reading, any line break does.",
 		},
-		flag("Trim Fields", "true", "Whether to remove the space around values. Space inside quotes is kept in reading."),
+		component.Flag("Trim Fields", "true", "Whether to remove the space around values. Space inside quotes is kept in reading."),
 	)...)
 }
 

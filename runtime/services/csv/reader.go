@@ -31,10 +31,10 @@ var Reader = &component.Definition{
 		record.FormatProperties(),
 		dialectProperties(),
 		[]component.Property{
-			flag("Treat First Line as Header", "false", "Whether the first row names the columns. It always does if the schema comes from the content.", "Skip Header Line"),
-			flag("Ignore CSV Header Column Names", "false", "Whether to match columns to the schema by position, even though there is a header.", "ignore-csv-header"),
+			component.Flag("Treat First Line as Header", "false", "Whether the first row names the columns. It always does if the schema comes from the content.", "Skip Header Line"),
+			component.Flag("Ignore CSV Header Column Names", "false", "Whether to match columns to the schema by position, even though there is a header.", "ignore-csv-header"),
 		},
-		ifCustom(flag("Allow Duplicate Header Names", "true", "Whether a repeated name gets a number, as in total_2, rather than failing.", "csvutils-allow-duplicate-header-names")),
+		ifCustom(component.Flag("Allow Duplicate Header Names", "true", "Whether a repeated name gets a number, as in total_2, rather than failing.", "csvutils-allow-duplicate-header-names")),
 	),
 	Ignored:  append([]string{"CSV Parser", "csv-reader-csv-parser", "Trim Double Quote", "Trim double quote"}, access.Ignored...),
 	Check:    access.Check,

@@ -30,16 +30,16 @@ var Writer = &component.Definition{
 		access.Writing(access.NoSchema),
 		record.FormatProperties(),
 		dialectProperties(),
-		[]component.Property{flag("Include Header Line", "true", "Whether the first row names the columns, even if there are no records.")},
+		[]component.Property{component.Flag("Include Header Line", "true", "Whether the first row names the columns, even if there are no records.")},
 		ifCustom(
 			component.Property{
 				Name: "Quote Mode", Default: quoteMinimal, Description: "Which values are quoted. With NONE, special characters are escaped instead.",
 				Choices: []component.Choice{
-					choice(quoteAll, "Quote All Values"), choice(quoteMinimal, "Quote Minimal"),
-					choice(quoteText, "Quote Non-Numeric Values"), choice(quoteNone, "Do Not Quote Values"),
+					component.Labelled(quoteAll, "Quote All Values", ""), component.Labelled(quoteMinimal, "Quote Minimal", ""),
+					component.Labelled(quoteText, "Quote Non-Numeric Values", ""), component.Labelled(quoteNone, "Do Not Quote Values", ""),
 				},
 			},
-			flag("Include Trailing Delimiter", "false", "Whether a separator follows the last value of each row."),
+			component.Flag("Include Trailing Delimiter", "false", "Whether a separator follows the last value of each row."),
 		),
 	),
 	Ignored:  append([]string{"CSV Writer", "csv-writer"}, access.Ignored...),

@@ -10,21 +10,9 @@ import (
 	"unicode/utf8"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/componenttest"
 	"millrace.dev/millrace/runtime/record"
 )
-
-func service[T any](t testing.TB, d *component.Definition, properties ...string) T {
-	t.Helper()
-	settings := component.Settings{Properties: component.Properties{}}
-	for i := 0; i < len(properties); i += 2 {
-		settings.Properties.Set(properties[i], properties[i+1])
-	}
-	s, err := d.NewService(d.Configure(settings, &component.Host{}))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s.(T)
-}
 
 func open(t testing.TB, readers record.ReaderFactory, text []byte) (record.Reader, error) {
 	return readers.NewReader(t.Context(), &component.FlowFile{Content: component.ContentOf(text)}, record.ReadOptions{})
@@ -40,11 +28,11 @@ func orders(n int) (text []byte) {
 
 func TestRecordsCostNoAllocation(t *testing.T) {
 	for _, handling := range []string{"ENABLED", "DISABLED"} {
-		reader, err := open(t, service[record.ReaderFactory](t, TreeReader), orders(2000))
+		reader, err := open(t, componenttest.NewService[record.ReaderFactory](t, TreeReader), orders(2000))
 		if err != nil {
 			t.Fatal(err)
 		}
-		writers := service[record.WriterFactory](t, Writer, "Serialized JSON Input Handling", handling)
+		writers := componenttest.NewService[record.WriterFactory](t, Writer, "Serialized JSON Input Handling", handling)
 		writer, _ := writers.NewWriter(t.Context(), nil, reader.Schema(), io.Discard, record.WriteOptions{})
 		if n := testing.AllocsPerRun(1500, func() {
 			if r, err := reader.Read(); err != nil || writer.Write(r) != nil {
@@ -57,7 +45,7 @@ func TestRecordsCostNoAllocation(t *testing.T) {
 }
 
 func TestChangingANestedRecordForgetsTheSource(t *testing.T) {
-	reader, _ := open(t, service[record.ReaderFactory](t, TreeReader), orders(1))
+	reader, _ := open(t, componenttest.NewService[record.ReaderFactory](t, TreeReader), orders(1))
 	read, _ := reader.Read()
 	for _, r := range []*record.Record{read.Clone(), new(record.Arena).Copy(read), read} {
 		had := r.Source()
@@ -71,10 +59,10 @@ func TestChangingANestedRecordForgetsTheSource(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	f.Add(`[{"a":[1,"x",null,{"b":1.50}],"s":"\u00e9\ud83d\ude00\n"},{"a":{"c":-1e3}}]`)
 	f.Add(`{a:'x', /* c */ "data":[{"n":.5}]}`)
-	strict := service[record.ReaderFactory](f, TreeReader)
-	lenient := service[record.ReaderFactory](f, TreeReader, "Parsing Strategy", "LENIENT", "Starting Field Strategy", "NESTED_FIELD", "Starting Field Name", "data")
-	copying := service[record.WriterFactory](f, Writer)
-	typed := service[record.WriterFactory](f, Writer, "Pretty Print JSON", "true")
+	strict := componenttest.NewService[record.ReaderFactory](f, TreeReader)
+	lenient := componenttest.NewService[record.ReaderFactory](f, TreeReader, "Parsing Strategy", "LENIENT", "Starting Field Strategy", "NESTED_FIELD", "Starting Field Name", "data")
+	copying := componenttest.NewService[record.WriterFactory](f, Writer)
+	typed := componenttest.NewService[record.WriterFactory](f, Writer, "Pretty Print JSON", "true")
 	f.Fuzz(func(t *testing.T, text string) {
 		if _, err := ParseValue(text, nil, nil); err == nil && !stdjson.Valid([]byte(text)) ||
 			err != nil && stdjson.Valid([]byte(text)) && !strings.ContainsAny(text, "eE") && len(text) < maxDepth && utf8.ValidString(text) {
@@ -104,7 +92,7 @@ func FuzzReader(f *testing.F) {
 
 func BenchmarkJSON(b *testing.B) {
 	text := orders(100_000)
-	inferring := service[record.ReaderFactory](b, TreeReader)
+	inferring := componenttest.NewService[record.ReaderFactory](b, TreeReader)
 	reader, _ := open(b, inferring, text)
 	var all []*record.Record
 	for r := range record.All(reader) {
@@ -118,7 +106,7 @@ func BenchmarkJSON(b *testing.B) {
 			}
 		})
 	}
-	given := service[record.ReaderFactory](b, TreeReader, "Schema Access Strategy", "schema-text-property", "Schema Text", reader.Schema().AvroText())
+	given := componenttest.NewService[record.ReaderFactory](b, TreeReader, "Schema Access Strategy", "schema-text-property", "Schema Text", reader.Schema().AvroText())
 	for i, readers := range []record.ReaderFactory{inferring, given} {
 		run([]string{"read/inferred", "read/given"}[i], func() {
 			reader, _ := open(b, readers, text)
@@ -130,7 +118,7 @@ func BenchmarkJSON(b *testing.B) {
 		})
 	}
 	for i, handling := range []string{"DISABLED", "ENABLED"} {
-		writers := service[record.WriterFactory](b, Writer, "Serialized JSON Input Handling", handling)
+		writers := componenttest.NewService[record.WriterFactory](b, Writer, "Serialized JSON Input Handling", handling)
 		run([]string{"write/typed", "write/copied"}[i], func() {
 			writer, _ := writers.NewWriter(b.Context(), nil, reader.Schema(), io.Discard, record.WriteOptions{})
 			for _, r := range all {

@@ -16,10 +16,6 @@ import (
 	"millrace.dev/millrace/runtime/record/window"
 )
 
-func choice(value, display, description string) component.Choice {
-	return component.Choice{Value: value, Aliases: []string{display}, Description: description}
-}
-
 // ParsingProperties returns the properties that NiFi's JSON readers share. A
 // definition that has them also needs [MigrateParsing].
 func ParsingProperties() []component.Property {
@@ -53,8 +49,8 @@ var TreeReader = &component.Definition{
 				Name: "Starting Field Strategy", Aliases: []string{"starting-field-strategy"}, Required: true, Default: "ROOT_NODE",
 				Description: "Where the records are.",
 				Choices: []component.Choice{
-					choice("ROOT_NODE", "Root Node", "At the top level."),
-					choice("NESTED_FIELD", "Nested Field", "In the first field, at any depth, that has the Starting Field Name."),
+					component.Labelled("ROOT_NODE", "Root Node", "At the top level."),
+					component.Labelled("NESTED_FIELD", "Nested Field", "In the first field, at any depth, that has the Starting Field Name."),
 				},
 			},
 			{
@@ -65,8 +61,8 @@ var TreeReader = &component.Definition{
 				Name: "Schema Application Strategy", Aliases: []string{"schema-application-strategy"}, Required: true, Default: "SELECTED_PART",
 				DependsOn: component.When("Starting Field Strategy", "NESTED_FIELD"), Description: "What a given schema describes.",
 				Choices: []component.Choice{
-					choice("SELECTED_PART", "Selected Part", "The records in the starting field."),
-					choice("WHOLE_JSON", "Whole JSON", "The whole document."),
+					component.Labelled("SELECTED_PART", "Selected Part", "The records in the starting field."),
+					component.Labelled("WHOLE_JSON", "Whole JSON", "The whole document."),
 				},
 			},
 		},

@@ -24,14 +24,14 @@ var Writer = &component.Definition{
 	Properties: slices.Concat(access.Writing(access.NoSchema), record.FormatProperties(), []component.Property{
 		{
 			Name: "Output Grouping", Aliases: []string{"output-grouping"}, Required: true, Default: "output-array", Description: "What joins the records.",
-			Choices: []component.Choice{choice("output-array", "Array", "An array, even for one record."), choice("output-oneline", "One Line Per Object", "Line breaks.")},
+			Choices: []component.Choice{component.Labelled("output-array", "Array", "An array, even for one record."), component.Labelled("output-oneline", "One Line Per Object", "Line breaks.")},
 		},
 		{Name: "Pretty Print JSON", Required: true, Default: "false", Choices: component.OneOf("true", "false"), Description: "Whether to indent."},
 		{
 			Name: "Suppress Null Values", Aliases: []string{"suppress-nulls"}, Required: true, Default: "never-suppress", Description: "Which fields with no value are left out.",
 			Choices: []component.Choice{
-				choice("never-suppress", "Never Suppress", "None."), choice("always-suppress", "Always Suppress", "All."),
-				choice("suppress-missing", "Suppress Missing Values", "Those that the input did not mention."),
+				component.Labelled("never-suppress", "Never Suppress", "None."), component.Labelled("always-suppress", "Always Suppress", "All."),
+				component.Labelled("suppress-missing", "Suppress Missing Values", "Those that the input did not mention."),
 			},
 		},
 		{

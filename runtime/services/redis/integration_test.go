@@ -3,7 +3,6 @@
 package redis_test
 
 import (
-	"errors"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -57,7 +56,7 @@ func TestIntegrationStandalone(t *testing.T) {
 	properties := table{"Distributed Cache Service": "cache", "Release Signal Identifier": "s"}
 	componenttest.New(t, componenttest.Replaying(coordination.Notify), properties, cachetest.Share(m)).Run(componenttest.File{}, componenttest.File{})
 	server.Kill()
-	if _, err := m.Get(t.Context(), "a"); !errors.As(err, new(*component.RetryError)) {
+	if _, err := m.Get(t.Context(), "a"); !component.IsRetry(err) {
 		t.Errorf("with Redis down: %v", err)
 	}
 	server.Restart()

@@ -117,7 +117,7 @@ func (r *confluent) Schema(ctx context.Context, identity record.Identity) (*reco
 		return known.schema, nil
 	}
 	schema, err := r.fetch(ctx, identity)
-	if _, down := errors.AsType[*component.RetryError](err); down && known.schema != nil {
+	if component.IsRetry(err) && known.schema != nil {
 		schema = known.schema
 	} else if err != nil {
 		return nil, err

@@ -30,11 +30,7 @@ var StandardSSLContextService = &component.Definition{
 		protocolProperty("SSL Protocol"),
 	},
 	Migrate: func(_ string, p component.Properties) {
-		for _, key := range []string{"Keystore Filename", "Keystore Type", "Truststore Filename", "Truststore Type"} {
-			if p[key].Text == "" && !p[key].Unknown {
-				delete(p, key)
-			}
-		}
+		p.DropBlank("Keystore Filename", "Keystore Type", "Truststore Filename", "Truststore Type")
 	},
 	NewService: newStandard,
 }
