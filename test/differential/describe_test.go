@@ -22,6 +22,13 @@ func TestDescribe(t *testing.T) {
 			if !*save && !strings.Contains(string(saved), line) {
 				t.Errorf("%s lacks the descriptors of %s; -save adds them", descriptorsFile, d.Name())
 			}
+			continue
+		}
+		// What an earlier NIFI_CLASSPATH gave stays.
+		for line := range strings.Lines(string(saved)) {
+			if strings.HasPrefix(line, `{"type":"`+d.Type+`"`) {
+				lines.WriteString(line)
+			}
 		}
 	}
 	if *save {

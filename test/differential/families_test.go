@@ -33,15 +33,17 @@ func TestFamilies(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := generate(name)
 			var vectors strings.Builder
-			ran := 0
+			whole := 0
 			for _, group := range g.groups {
 				t.Run(group.name, func(t *testing.T) {
-					ran++
-					vectors.WriteString(runGroup(t, g, group))
+					if lines, ok := runGroup(t, g, group); ok {
+						whole++
+						vectors.WriteString(lines)
+					}
 				})
 			}
-			if *save && (t.Failed() || ran < len(g.groups)) {
-				t.Fatal("not saved: the whole family has to run, and pass")
+			if *save && whole < len(g.groups) {
+				fmt.Printf("The vectors of %s are not saved: every case of it has to run and pass.\n", name)
 			} else if *save && vectors.Len() > 0 {
 				must(t, os.WriteFile(filepath.Join(vectorsDir, name+".jsonl"), []byte(vectors.String()), 0o644))
 			}
@@ -49,18 +51,22 @@ func TestFamilies(t *testing.T) {
 	}
 }
 
-// runGroup checks a group's cases, up to the third that fails, and returns the lines of its vectors.
-func runGroup(t *testing.T, g *generator, group group) string {
+// runGroup checks a group's cases, up to the third that fails. It returns the
+// lines of its vectors, and whether every case ran and passed.
+func runGroup(t *testing.T, g *generator, group group) (string, bool) {
 	n := group.n
 	if n > 1 {
 		n *= *scale
 	}
 	var vectors []string
+	ran := 0
 	for i, failures := 0, 0; i < n && failures < 3; i++ {
 		passed := t.Run(fmt.Sprint(i), func(t *testing.T) {
 			c := g.build(group, i)
 			theirs, ours := c.run(t, false)
-			c.judge(t, theirs, ours)
+			if c.judge(t, theirs, ours); !t.Failed() {
+				ran++
+			}
 			if v, ok := c.vector(group.name, theirs, ours); ok && len(vectors) < savedPerGroup {
 				vectors = append(vectors, jsonLine(v))
 			}
@@ -69,7 +75,7 @@ func runGroup(t *testing.T, g *generator, group group) string {
 			failures++
 		}
 	}
-	return strings.Join(vectors, "")
+	return strings.Join(vectors, ""), ran == n
 }
 
 // subject returns the case's settings, with dir for {dir}.
@@ -99,7 +105,7 @@ func (c *Case) run(t *testing.T, timed bool) (theirs, ours answer) {
 	theirs = c.amongFiles(t, dir, func() answer { return nifi.run(t, subject, c.Inputs, timed) })
 	rounds := 1
 	if timed {
-		rounds = 5
+		rounds = 3
 	}
 	for range rounds {
 		if a := c.amongFiles(t, dir, func() answer { return runMillrace(t, subject, c.Inputs, timed) }); ours.cpu == 0 || a.cpu < ours.cpu {

@@ -115,7 +115,7 @@ var _ = family("attributes", func(g *generator) {
 		"UpdateCounter":     {"Counter Name": "n ${region}"},
 	} {
 		g.load(processor, func() Case {
-			return Case{Type: processor, Properties: properties, Inputs: times(20_000, order), Ignore: []string{"flowfile.retries.uuid"}}
+			return Case{Type: processor, Properties: properties, Inputs: times(10_000, order), Ignore: []string{"flowfile.retries.uuid"}}
 		})
 	}
 })

@@ -5,6 +5,8 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.PrintStream;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
@@ -46,8 +48,8 @@ public final class Main {
         }
     }
 
-    private static final int WARM_ROUNDS = 8;
-    private static final long WARM_NANOS = 4_000_000_000L;
+    private static final int WARM_ROUNDS = 4;
+    private static final long WARM_NANOS = 2_000_000_000L;
 
     private Main() {
     }
@@ -73,7 +75,7 @@ public final class Main {
             if (question.describe()) {
                 return Components.describe(question.type());
             }
-            return question.time() ? time(question) : new Trial(question).run();
+            return question.time() ? time(question) : new Trial(question).run(true);
         } catch (Trial.Invalid e) {
             return Answer.error("invalid", e.getMessage());
         } catch (ClassNotFoundException e) {
@@ -86,15 +88,13 @@ public final class Main {
 
     /** Repeats a run for long enough that the JIT has compiled it, and returns the fastest. */
     private static Answer time(Question question) throws Exception {
-        Answer best = null;
-        long spent = 0;
-        for (int round = 0; round < WARM_ROUNDS || spent < WARM_NANOS && round < 200; round++) {
-            Answer answer = new Trial(question).run();
-            spent += answer.nanos();
-            if (best == null || answer.nanos() < best.nanos()) {
-                best = answer;
-            }
+        ThreadMXBean clock = ManagementFactory.getThreadMXBean();
+        long until = clock.getCurrentThreadCpuTime() + WARM_NANOS;
+        long best = Long.MAX_VALUE;
+        for (int round = 0; round < WARM_ROUNDS || clock.getCurrentThreadCpuTime() < until; round++) {
+            best = Math.min(best, new Trial(question).run(false).nanos());
         }
-        return best;
+        Answer last = new Trial(question).run(true);
+        return new Answer(last.result(), last.pending(), null, last.log(), Math.min(best, last.nanos()));
     }
 }

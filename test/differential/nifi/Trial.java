@@ -67,18 +67,15 @@ final class Trial {
         context = compiling((MockProcessContext) runner.getProcessContext());
     }
 
-    Main.Answer run() throws Exception {
+    Main.Answer run(boolean withOutputs) throws Exception {
         try {
             start();
             Sessions sessions = new Sessions(processor, runner.getStateManager());
             question.inputs().forEach(sessions::enqueue);
-            if (question.time()) {
-                System.gc();
-            }
             long began = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
             settle(sessions);
             long nanos = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - began;
-            Map<String, List<Main.File>> result = sessions.outputs();
+            Map<String, List<Main.File>> result = withOutputs ? sessions.outputs() : new HashMap<>();
             result.keySet().removeAll(question.autoTerminate());
             // Stopping puts back what waits in bins, so that it counts as pending.
             invoke(OnUnscheduled.class);
