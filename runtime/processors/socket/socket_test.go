@@ -2,6 +2,7 @@ package socket
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"log/slog"
@@ -14,6 +15,8 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/componenttest"
+	"millrace.dev/millrace/runtime/services/ssl"
+	"millrace.dev/millrace/runtime/trust/trusttest"
 	"millrace.dev/millrace/test/servers"
 )
 
@@ -125,5 +128,42 @@ func TestSyslog(t *testing.T) {
 		if f := await(t, h, "invalid"); strings.TrimSpace(f.Content) != "noise" {
 			t.Errorf("%s gave %v", network, f)
 		}
+	}
+}
+
+func TestTCPWithClientCertificates(t *testing.T) {
+	authority := trusttest.NewAuthority(t, "authority")
+	server, port := authority.Issue(t, "server"), servers.FreePort(t)
+	h := componenttest.New(t, ListenTCP, map[string]string{"Port": port, "SSL Context Service": "tls"},
+		componenttest.Service("tls", ssl.PEMEncodedSSLContextProvider, map[string]string{
+			"Private Key Source": "PROPERTIES", "Private Key": server.KeyPEM(t), "Certificate Chain": server.CertificatePEM(),
+			"Certificate Authorities": authority.CertificatePEM(),
+		}))
+	send := func(text string, identity ...tls.Certificate) error {
+		conn, err := tls.Dial("tcp", "127.0.0.1:"+port, &tls.Config{RootCAs: authority.Pool(), Certificates: identity})
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		fmt.Fprintln(conn, text)
+		_ = conn.CloseWrite()
+		_, err = io.ReadAll(conn)
+		return err
+	}
+	_ = send("anonymous")
+	if err := send("known", authority.Issue(t, "client").Certificate); err != nil {
+		t.Fatal(err)
+	}
+	got := h.Run()["success"]
+	if len(got) != 1 || got[0].Content != "known" || !strings.Contains(got[0].Attributes["client.certificate.subject.dn"], "CN=client") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASilentConnectionIsClosed(t *testing.T) {
+	_, conn := listen(t, ListenTCP, "tcp", map[string]string{"Idle Connection Timeout": "10 ms"})
+	_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
+	if _, err := io.ReadAll(conn); err != nil {
+		t.Error(err)
 	}
 }
