@@ -116,7 +116,7 @@ func newListenHTTP(c *component.Config) (component.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	ports.spelled = v.headers != nil
+	ports.spelled, ports.endpoints[0].express = v.headers != nil, true
 	return &listenHTTP{v, ports}, nil
 }
 

@@ -66,6 +66,8 @@ type site struct {
 	addresses []string
 	// wrap, if set, stands between the listener and the flow.
 	wrap func(component.Inlet) component.Inlet
+	// plain leaves every request to net/http.
+	plain bool
 }
 
 type siteListener struct {
@@ -94,6 +96,7 @@ func (s *site) open(t *testing.T, properties table, options ...componenttest.Opt
 	d.NewListener = func(c *component.Config) (component.Listener, error) {
 		l, err := newListenHTTP(c)
 		must(t, err)
+		l.(*listenHTTP).endpoints[0].express = !s.plain
 		return siteListener{l.(*listenHTTP), s}, nil
 	}
 	s.Harness = componenttest.New(t, &d, with(table{"Listening Port": "0"}, properties), options...)

@@ -60,6 +60,8 @@ type sender struct {
 	once                  sync.Once
 	host, subject, issuer string
 	refusal               error
+	// returned is set once an express has given the connection back.
+	returned bool
 }
 
 type senderKey struct{}

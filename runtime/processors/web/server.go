@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -34,6 +35,8 @@ type endpoint struct {
 	tls      *tls.Config
 	handler  http.Handler
 	listener net.Listener
+	// express is set if the handler suits an [express].
+	express bool
 }
 
 // A server is the ports of a listening processor.
@@ -142,35 +145,47 @@ func (l *server) run(ctx context.Context) error {
 
 func (l *server) serve(ctx context.Context, e *endpoint) error {
 	var connections sync.WaitGroup
+	stopping, stop := context.WithCancel(ctx)
+	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
 	front := &http.Server{
 		Handler: e.handler, Protocols: &l.protocols, MaxHeaderBytes: l.maxHeaderBytes,
 		ReadTimeout: stallTimeout, IdleTimeout: keepAlive,
 		// Port scans and TCP probes fail their handshakes all day.
-		ErrorLog: slog.NewLogLogger(l.log.Handler(), slog.LevelDebug),
+		ErrorLog:    slog.NewLogLogger(l.log.Handler(), slog.LevelDebug),
+		BaseContext: func(net.Listener) context.Context { return working },
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			connections.Add(1)
+			if back, ok := conn.(*returnedConn); ok {
+				return context.WithValue(ctx, senderKey{}, back.from)
+			}
 			return context.WithValue(ctx, senderKey{}, &sender{conn: conn})
 		},
 		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateClosed {
+			if state == http.StateClosed || state == http.StateHijacked {
 				connections.Done()
 			}
 		},
 	}
+	if e.express {
+		front.Handler = &express{handler: e.handler, front: front, stopping: stopping, working: working, connections: &connections}
+	}
 	failed := make(chan error, 1)
-	go func() { failed <- front.Serve(e.listener) }()
-	defer connections.Wait()
-	defer front.Close()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
-	defer cancel()
-	if front.Shutdown(grace) != nil {
+	go func() {
+		defer stop()
+		failed <- front.Serve(e.listener)
+	}()
+	<-stopping.Done()
+	defer time.AfterFunc(stopGrace, func() {
 		l.log.Warn("stopping with requests unfinished; their senders get no acknowledgement")
+		abandon()
+	}).Stop()
+	if front.Shutdown(working) != nil {
+		front.Close()
 	}
-	<-failed
-	return nil
+	err := <-failed
+	if connections.Wait(); errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
 }

@@ -62,9 +62,11 @@ func (c *spellingConn) note(line []byte) {
 	c.names[http.CanonicalHeaderKey(spelled)] = spelled
 }
 
-// CloseWrite lets a server finish its refusal of a body that it has not read.
-func (c *spellingConn) CloseWrite() error {
-	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
+func (c *spellingConn) CloseWrite() error { return closeWrite(c.Conn) }
+
+// closeWrite lets a server finish its refusal of a body that it has not read.
+func closeWrite(conn net.Conn) error {
+	if conn, ok := conn.(interface{ CloseWrite() error }); ok {
 		return conn.CloseWrite()
 	}
 	return nil
