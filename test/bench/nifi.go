@@ -47,20 +47,26 @@ func fetchNiFi() (home string, err error) {
 	if err != nil {
 		return "", err
 	}
-	cache = filepath.Join(cache, "millrace", "nifi")
-	home = filepath.Join(cache, "nifi-"+publishedNiFi)
-	// Maven leaves this marker once all is unpacked.
-	if _, err := os.Stat(filepath.Join(cache, "org.apache.nifi-nifi-assembly-zip-bin-"+publishedNiFi+".marker")); err == nil {
+	home = filepath.Join(cache, "millrace", "nifi-"+publishedNiFi)
+	if _, err := os.Stat(home); err == nil {
 		return home, nil
 	}
-	fmt.Fprintln(os.Stderr, "fetching NiFi", publishedNiFi)
-	output, err := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:unpack", "-DoutputDirectory="+cache, "-DmarkersDirectory="+cache,
-		"-Dartifact=org.apache.nifi:nifi-assembly:"+publishedNiFi+":zip:bin").CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("fetch NiFi %s with Maven: %w\n%.600s\nSet NIFI_HOME to an installation of NiFi 2, or leave NiFi out with -nifi=false",
-			publishedNiFi, err, output)
+	// Only a whole installation takes the final name.
+	partial := home + ".partial"
+	if err := os.MkdirAll(partial, 0o755); err != nil {
+		return "", err
 	}
-	return home, nil
+	defer os.RemoveAll(partial)
+	fmt.Fprintln(os.Stderr, "fetching NiFi", publishedNiFi)
+	maven := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:unpack", "-DoutputDirectory="+partial,
+		"-Dartifact=org.apache.nifi:nifi-assembly:"+publishedNiFi+":zip:bin")
+	maven.Dir = partial
+	if output, err := maven.CombinedOutput(); err != nil {
+		reason, _, _ := bytes.Cut(output, []byte("[Help"))
+		return "", fmt.Errorf("fetch NiFi %s with Maven: %w\n%s\nSet NIFI_HOME to an installation of NiFi 2, or leave NiFi out with -nifi=false",
+			publishedNiFi, err, reason)
+	}
+	return home, os.Rename(filepath.Join(partial, filepath.Base(home)), home)
 }
 
 // withNiFi returns Millrace and NiFi on one file: a flow with NiFi's tuning laid over it.
