@@ -5,6 +5,7 @@ package python_test
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -50,8 +51,9 @@ func TestCodeThatOutgrowsThePodFailsAlone(t *testing.T) {
 
 func TestContentThatCannotFitIsNotSent(t *testing.T) {
 	h, large := start(t, greedy, nil), files(strings.Repeat("x", 100<<20))
-	leaveRoom(t, 0)
+	leaveRoom(t, 40<<20)
 	out := h.Run(large...)
+	runtime.KeepAlive(large) // The limit counts it, so freeing it would make room.
 	expect(t, len(out["failure"]), 1)
 	expectText(t, h.Log(), "100 MB of content", "getContentsAsReader")
 }

@@ -44,7 +44,7 @@ func dialer(t *testing.T, server *servers.Database, options string) func() strin
 // expect wants a connection or, if refusal is not empty, an error that is worth another try.
 func expect(t *testing.T, got, refusal string) {
 	t.Helper()
-	if refusal == "" && got != "<nil> <nil>" || refusal != "" && !(strings.Contains(got, refusal) && strings.Contains(got, "RetryError")) {
+	if refusal == "" && got != "<nil> <nil>" || refusal != "" && (!strings.Contains(got, refusal) || !strings.Contains(got, "RetryError")) {
 		t.Errorf("got %s, want %q", got, refusal)
 	}
 }
