@@ -97,7 +97,7 @@ func (s *Store) record(tx *Tx) (first uint64, err error) {
 	if ahead {
 		pending.intake = append(pending.intake, tx.added...)
 	} else if tx.intake {
-		pending.whole = true
+		pending.wanted = true
 	}
 	// Adding comes first, so that content which moves is never unreferenced.
 	for _, e := range tx.added {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -26,9 +27,12 @@ type flush struct {
 	changes
 	// intake lists the entries that were committed as such, whether live or not.
 	intake []*Entry
-	whole  bool
+	// wanted is set if a [Store.Sync] waits for it, which makes it whole.
+	whole, wanted bool
 	// waiters counts the calls that wait for it, and expected those that it hopes for.
 	waiters, expected int
+	// resumed waits for those calls to return.
+	resumed sync.WaitGroup
 
 	added []*Entry
 	// live is the weight of the ledger when the flush began.
@@ -63,9 +67,11 @@ func (s *Store) SyncIntake(ctx context.Context) error { return s.await(ctx, fals
 func (s *Store) await(ctx context.Context, whole bool) error {
 	s.mu.Lock()
 	f, err := s.flushing, s.err
-	if next := s.pending; next.whole || len(next.intake) > 0 || whole && next.needed {
-		f, next.whole = next, next.whole || whole
+	if next := s.pending; next.wanted || len(next.intake) > 0 || whole && next.needed {
+		f, next.wanted = next, next.wanted || whole
 		next.waiters++
+		next.resumed.Add(1)
+		defer next.resumed.Done()
 		signal(s.urgent)
 	}
 	s.mu.Unlock()
@@ -116,6 +122,7 @@ func (s *Store) keepFlushing() {
 	s.err, s.pending.err = err, err
 	close(s.pending.done)
 	s.mu.Unlock()
+	s.deleting.Wait()
 	close(s.done)
 }
 
@@ -137,6 +144,9 @@ func (s *Store) flush(checkpoint bool) error {
 }
 
 func (s *Store) finishFlush(f *flush, checkpoint bool) error {
+	if f.wanted {
+		s.deleting.Wait() // which Reclaim relies on
+	}
 	if err := s.write(f, checkpoint); err != nil {
 		f.err = fmt.Errorf("write to the data directory: %w; nothing unsynced was acknowledged, and a restart recovers the rest", err)
 	}
@@ -148,10 +158,14 @@ func (s *Store) finishFlush(f *flush, checkpoint bool) error {
 	s.pending.expected = s.pending.waiters + f.waiters
 	s.mu.Unlock()
 	close(f.done)
-	if f.err == nil {
-		for _, b := range f.garbage {
-			s.delete(b.name())
-		}
+	if garbage := f.garbage; f.err == nil && len(garbage) > 0 {
+		// Freeing a large file can take seconds, which intake must not wait for.
+		s.deleting.Go(func() {
+			for _, b := range garbage {
+				s.delete(b.name())
+			}
+			s.space.outdate()
+		})
 	}
 	f.added, f.intake, f.garbage = nil, nil, nil
 	return f.err
@@ -168,7 +182,7 @@ func (s *Store) beginFlush(whole, checkpoint bool) *flush {
 	}
 	admitted := s.admitted
 	s.admitted = s.ledger.serial
-	if f.whole = f.whole || whole || checkpoint || f.work <= lightWork; !f.whole {
+	if f.whole = f.wanted || whole || checkpoint || f.work <= lightWork; !f.whole {
 		f.added, f.changes, s.pending.changes = f.intake, s.pending.changes, f.changes
 		return f
 	}
@@ -195,6 +209,9 @@ func (s *Store) write(f *flush, checkpoint bool) error {
 	}
 	if len(f.added)+len(f.removed)+len(f.state) == 0 {
 		return nil
+	}
+	if err := s.extendJournal(); err != nil {
+		return err
 	}
 	return s.journal.append(f)
 }

@@ -25,11 +25,16 @@ func (p *pace) note(began time.Time) {
 // Most senders send again as soon as they are answered. If the next flush began at
 // once they would just miss it, and so split into two groups that each wait for
 // two syncs. On a slow disk it is therefore held until they are back, or for half
-// the time that it takes. On any disk, those about to commit go first.
+// the time that it takes. On any disk, it is held until they have been answered and
+// those about to commit have done so, since a sync costs the CPU of several requests.
 func (s *Store) gather(p *pace) {
+	if s.gathered() {
+		return
+	}
 	// One slow flush, such as a checkpoint, does not make a slow disk.
 	usual := min(p.took[0], p.took[1])
 	if usual < slowSync {
+		s.flushing.resumed.Wait()
 		runtime.Gosched()
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -107,4 +108,32 @@ func TestSyncedIntakeIsRecoveredOnceWhereverItHasGot(t *testing.T) {
 		}
 		must(t, s.Close())
 	}
+}
+
+// slowToDelete is a volume on which deleting a blob takes a minute.
+type slowToDelete struct{ store.FS }
+
+func (fs slowToDelete) Remove(name string) error {
+	if strings.HasSuffix(name, ".blob") {
+		time.Sleep(time.Minute)
+	}
+	return fs.FS.Remove(name)
+}
+
+func TestIntakeDoesNotWaitForADeletion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fs := slowToDelete{crashfs.New()}
+		s := open(t, fs)
+		defer s.Close()
+		must(t, put(s, "q", "", make([]byte, store.InlineLimit+1)))
+		remove(t, s, takeAll(t, s, "q")...)
+		must(t, s.Sync(t.Context()))
+		must(t, admit(s, "a"))
+		if must(t, s.SyncIntake(t.Context())); len(blobs(t, fs)) != 1 {
+			t.Error("the intake waited")
+		}
+		if must(t, s.Reclaim(t.Context())); len(blobs(t, fs)) != 0 {
+			t.Error("Reclaim did not wait")
+		}
+	})
 }

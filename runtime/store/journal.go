@@ -118,6 +118,19 @@ func (j *journal) begin(f *flush) error {
 	return err
 }
 
+// extendJournal writes zeros ahead of a busy journal that has no older one to write
+// over, so that one sync allocates for many.
+func (s *Store) extendJournal() error {
+	const busy = 64 // records
+	j, step := s.journal, s.limits.journal/32
+	if j.records < busy || j.length-j.size > step/16 || !s.canSpare(j.length+step) {
+		return nil
+	}
+	n, err := j.file.WriteAt(make([]byte, step), j.length)
+	j.length += int64(n)
+	return err
+}
+
 func (s *Store) closeJournal() error {
 	j := s.journal
 	if s.journal = nil; j == nil {

@@ -144,3 +144,28 @@ func TestAFullVolumeGivesUpTheSpareJournal(t *testing.T) {
 		t.Error("the spare is kept")
 	}
 }
+
+func TestABusyJournalGrowsInStepsAndSurvivesPowerCuts(t *testing.T) {
+	for seed := range uint64(12) {
+		fs := crashfs.New()
+		s := open(t, fs)
+		synced := 0
+		for ; synced < 63+int(seed)/6*10; synced++ {
+			must(t, count(t, s, synced+1, 1000))
+		}
+		if length := len(journalOf(fs)); synced > 64 && length < 1<<20 {
+			t.Errorf("after %d records the journal has %d bytes", synced, length)
+		}
+		fs.CutAfter(1 + int(seed)%6)
+		for count(t, s, synced+1, 1000) == nil {
+			synced++
+		}
+		fs = fs.Reboot(rand.New(rand.NewPCG(seed, 0)))
+		_ = s.Close()
+		s = open(t, fs)
+		if got := counted(s); got != synced && got != synced+1 {
+			t.Errorf("seed %d: synced %d, and recovered %d", seed, synced, got)
+		}
+		must(t, s.Close())
+	}
+}

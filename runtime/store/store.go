@@ -43,7 +43,8 @@ type Store struct {
 	journaled, admitted uint64
 	err                 error
 
-	// The journal belongs to the goroutine that flushes.
+	// The journal, and the deletions under way, belong to the goroutine that flushes.
+	deleting                 sync.WaitGroup
 	journal                  *journal
 	changed, urgent, closing chan struct{}
 	done                     chan struct{}
