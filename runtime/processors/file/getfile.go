@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -212,16 +211,14 @@ func (g *getFile) take(ctx context.Context, s component.Session, name string) (f
 	describe(f, source, info)
 
 	w := s.NewWriter()
-	buffer := make([]byte, min(info.Size()+1, 256<<10))
-	for left := info.Size(); left > 0; {
-		n, err := io.ReadFull(source, buffer[:min(left, int64(len(buffer)))])
-		if err != nil {
-			return passOver(fmt.Errorf("%s: %w", path, err))
-		}
-		if _, err := w.Write(buffer[:n]); err != nil || ctx.Err() != nil {
-			return nil, fmt.Errorf("take in %s, of %d bytes: %w", path, info.Size(), errors.Join(err, ctx.Err()))
-		}
-		left -= int64(n)
+	readErr, err := eachChunk(ctx, source, info.Size(), func(chunk []byte) error {
+		_, err := w.Write(chunk)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("take in %s, of %d bytes: %w", path, info.Size(), err)
+	} else if readErr != nil {
+		return passOver(fmt.Errorf("%s: %w", path, readErr))
 	}
 	if now, err := source.Stat(); !g.keep && (err != nil || !unchanged(info, now)) {
 		// It is still being written.

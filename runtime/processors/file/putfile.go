@@ -203,7 +203,12 @@ func (p *putFile) write(w *put) error {
 	if err != nil {
 		return component.Retry(err)
 	}
-	if _, err = w.Content.WriteTo(out); err == nil {
+	if size := w.Content.Size(); size < longCopy {
+		_, err = w.Content.WriteTo(out)
+	} else {
+		err = writeLong(out, w.Content.Reader(), size)
+	}
+	if err == nil {
 		w.apply(w.dir.Root, w.temporary, p.log)
 		err = out.Sync()
 	}

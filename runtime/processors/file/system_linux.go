@@ -25,3 +25,13 @@ func (d *directory) renameExclusive(from, to string) error {
 	}
 	return d.linkExclusive(from, to)
 }
+
+// startWriteBack starts writing a file out without waiting. A failure shows in its sync.
+func startWriteBack(f *os.File) {
+	_ = unix.SyncFileRange(int(f.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
+}
+
+// preallocate finds a file's room in one step, which makes its writes cheaper. A failure shows in them.
+func preallocate(f *os.File, size int64) {
+	_ = unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, size)
+}
