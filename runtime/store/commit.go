@@ -175,11 +175,19 @@ func (s *Store) referToContent(e *Entry, delta int) {
 	}
 }
 
+// worthFlushing is the size of a blob whose room, on the disk and in the kernel's
+// cache, is wanted back at once: the next step is about to write as much again.
+const worthFlushing = 32 << 20
+
 func (s *Store) referTo(b *blob, delta int, bytes int64) {
 	b.used += int64(delta) * bytes
 	if b.references += delta; b.references == 0 {
 		delete(s.blobs, b.id)
 		s.pending.garbage = append(s.pending.garbage, b)
+		if b.size >= worthFlushing {
+			s.pending.whole = true
+			signal(s.urgent)
+		}
 	}
 }
 

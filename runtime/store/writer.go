@@ -6,6 +6,8 @@ import (
 	"errors"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -13,21 +15,29 @@ import (
 // Anything larger is a blob.
 const InlineLimit = 256 << 10
 
-// prepareEvery is how often, in bytes, a long write starts writing back, so that
-// the sync at its end is short.
-const prepareEvery = 8 << 20
+const (
+	// A blob's file is written in aligned runs of writeSize, which the kernel
+	// caches in larger pieces, at a quarter less cost.
+	writeSize = 256 << 10
+	// prepareEvery is how often, in bytes, a long write starts writing back, so
+	// that the sync at its end is short.
+	prepareEvery = 16 * writeSize
+)
 
 // A Writer implements [component.Writer]. Its first error is final.
 type Writer struct {
 	store  *Store
 	intake bool
 	buffer *[]byte
-	// filled counts the content bytes in the buffer. They are framed in blocks
-	// only once there is a blob.
+	// filled counts the content bytes at the end of the buffer that are in no
+	// block yet. Content is framed in blocks only once there is a blob.
 	filled int
-	blob   *blob
-	file   File
-	err    error
+	// written counts the bytes in the file.
+	written   int64
+	blob      *blob
+	file      File
+	preparing *errgroup.Group
+	err       error
 }
 
 var (
@@ -59,13 +69,12 @@ func write[T string | []byte](w *Writer, p T) (int, error) {
 	}
 	rest := p
 	for len(rest) > 0 && w.err == nil {
-		n := min(len(rest), blockSize-w.filled%blockSize)
+		n := min(len(rest), blockSize-w.filled)
 		*w.buffer, w.filled, rest = append(*w.buffer, rest[:n]...), w.filled+n, rest[n:]
-		if w.filled%blockSize == 0 {
-			w.sealBlock(blockSize)
-		}
-		if w.filled == readBlocks*blockSize {
-			w.drain()
+		if w.filled == blockSize {
+			if w.sealBlock(); len(*w.buffer) >= writeSize {
+				w.drain(writeSize)
+			}
 		}
 	}
 	return len(p) - len(rest), w.err
@@ -78,6 +87,8 @@ func (w *Writer) createBlob() {
 	s.lastBlob++
 	b := &blob{store: s, id: s.lastBlob, references: 1}
 	s.mu.Unlock()
+	w.preparing = new(errgroup.Group)
+	w.preparing.SetLimit(1)
 	if w.file, w.err = s.fs.Create(b.name()); w.err != nil {
 		return
 	}
@@ -89,21 +100,29 @@ func (w *Writer) createBlob() {
 	}
 }
 
-func (w *Writer) sealBlock(size int) {
+func (w *Writer) sealBlock() {
 	buffer := *w.buffer
-	*w.buffer = binary.LittleEndian.AppendUint32(buffer, checksum(buffer[len(buffer)-size:]))
+	*w.buffer = binary.LittleEndian.AppendUint32(buffer, checksum(buffer[len(buffer)-w.filled:]))
+	w.blob.size, w.filled = w.blob.size+int64(w.filled), 0
 }
 
-func (w *Writer) drain() {
-	if w.err = w.store.claimSpace(int64(w.filled), w.intake); w.err != nil {
+// drain moves the first n bytes of the buffer to the file.
+func (w *Writer) drain(n int) {
+	if w.err = w.store.claimSpace(int64(n), w.intake); w.err != nil {
 		return
 	}
-	if w.blob.size > 0 && w.blob.size%prepareEvery == 0 {
-		w.file.Prepare()
+	if file := w.file; w.written > 0 && w.written%prepareEvery == 0 {
+		// Starting it takes a third as long as the writes did, so another core may do it.
+		w.preparing.TryGo(func() error { file.Prepare(); return nil })
 	}
-	_, w.err = w.file.Write(*w.buffer)
-	w.blob.size += int64(w.filled)
-	*w.buffer, w.filled = (*w.buffer)[:0], 0
+	_, w.err = w.file.Write((*w.buffer)[:n])
+	*w.buffer, w.written = append((*w.buffer)[:0], (*w.buffer)[n:]...), w.written+int64(n)
+}
+
+func (w *Writer) closeFile() error {
+	file := w.file
+	w.file = nil
+	return errors.Join(w.preparing.Wait(), file.Close())
 }
 
 // Finish returns the content, which lasts until Release unless it is committed.
@@ -113,11 +132,11 @@ func (w *Writer) Finish() (content component.Content, err error) {
 	case w.blob == nil:
 		content = component.ContentOf(bytes.Clone(*w.buffer))
 	default:
-		if rest := w.filled % blockSize; rest > 0 {
-			w.sealBlock(rest)
+		if w.filled > 0 {
+			w.sealBlock()
 		}
-		w.drain()
-		w.err, w.file = errors.Join(w.err, w.file.Close()), nil
+		w.drain(len(*w.buffer))
+		w.err = errors.Join(w.err, w.closeFile())
 		w.store.mu.Lock()
 		w.store.blobs[w.blob.id] = w.blob
 		w.store.mu.Unlock()
@@ -149,7 +168,7 @@ func (w *Writer) Made(c component.Content) bool { return w.blob != nil && w.blob
 func (w *Writer) Release() {
 	recycle(w.buffer)
 	if w.file != nil {
-		_ = w.file.Close() // it was never finished
+		_ = w.closeFile() // it was never finished
 	}
 	if s := w.store; w.blob != nil {
 		s.mu.Lock()
