@@ -11,27 +11,22 @@ func Guess(text string, formats *Formats) Value {
 	return GuessTemporal(text, formats)
 }
 
-// Confirms reports that text, which was read as v in a field of an inferred type,
-// would not have made that type any wider. It may be false when in doubt.
-func Confirms(text string, v Value, formats *Formats) bool {
-	switch v.kind {
-	case Int, Long, Double:
-		// The digits are kept as they are only where the kind is sure to hold them.
-		if v.data != nil && v.text() == text {
-			return true
-		}
-	case Decimal, Time, Timestamp:
-		// The type's precision may have to grow.
-		return false
-	}
-	return Guess(text, formats).kind == v.kind
+// IsPlainlyString reports whether a glance shows that [Guess] takes text, which
+// is not empty, for a String.
+func IsPlainlyString(text string, formats *Formats) bool {
+	first, last := text[0], text[len(text)-1]
+	return (first > '9' || last > '9') && (last|0x20 != 'e' || len(text) > len("false")) && formats.IsZero()
+}
+
+// Confirms reports that text, which was read as some kind in a field of an inferred
+// type, would not have made that type any wider. It may be false when in doubt.
+func Confirms(text string, kind Kind, formats *Formats) bool {
+	// These kinds have a precision, which may have to grow.
+	return kind != Decimal && kind != Time && kind != Timestamp && Guess(text, formats).kind == kind
 }
 
 // guessPlain returns a number or a Boolean, or else a missing value.
 func guessPlain(text string) (Value, numeral) {
-	if text != "" && text[0] > '9' && len(text) != len("true") && len(text) != len("false") {
-		return Value{}, numeral{}
-	}
 	n, ok := scanNumeral(text)
 	switch {
 	case !ok || n.exponent:
@@ -66,14 +61,13 @@ func isBinaryFraction(digits string) bool {
 }
 
 // IsZero reports whether there is no pattern at all.
-func (f *Formats) IsZero() bool { return f == nil || *f == Formats{} }
+func (f *Formats) IsZero() bool {
+	return f == nil || f.Date == nil && f.Time == nil && f.Timestamp == nil
+}
 
 // GuessTemporal returns the Timestamp, Date or Time that text is in one of
 // formats, or else text as a String.
 func GuessTemporal(text string, formats *Formats) Value {
-	if formats.IsZero() {
-		return StringValue(text)
-	}
 	for _, kind := range [...]Kind{Timestamp, Date, Time} {
 		if pattern := formats.For(kind); pattern != nil && pattern.Exists(text, nil) {
 			if v, ok := toTemporal(StringValue(text), kind, pattern); ok {

@@ -170,7 +170,9 @@ func (s *Shape) AddText(text string, formats *Formats) {
 	if text == "" {
 		return
 	}
-	if v, n := guessPlain(text); v.kind.IsNumber() {
+	if IsPlainlyString(text, formats) {
+		s.kinds |= 1 << String
+	} else if v, n := guessPlain(text); v.kind.IsNumber() {
 		s.addNumeral(n, v.kind)
 	} else if v.kind == Boolean {
 		s.kinds |= 1 << Boolean

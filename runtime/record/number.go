@@ -157,6 +157,8 @@ func (v Value) Float64() float64 {
 	switch {
 	case !v.kind.IsNumber():
 		return 0
+	case v.data != nil && (v.kind == Float || v.kind == Double || v.kind == Int):
+		return shortFloat(v.text())
 	case v.data != nil:
 		f, _ := strconv.ParseFloat(v.text(), 64)
 		return f
@@ -165,6 +167,24 @@ func (v Value) Float64() float64 {
 	default:
 		return math.Float64frombits(uint64(v.n))
 	}
+}
+
+// shortFloat parses a numeral with no exponent and at most doubleDigits. Both its
+// digits and its power of ten are exact, so one division rounds correctly.
+func shortFloat(text string) float64 {
+	var digits, power int64
+	for i := range len(text) {
+		if c := text[i]; c >= '0' {
+			digits, power = digits*10+int64(c-'0'), power*10
+		} else if c == '.' {
+			power = 1
+		}
+	}
+	f := float64(digits) / float64(max(power, 1))
+	if text[0] == '-' {
+		return -f
+	}
+	return f
 }
 
 // IsFinite reports whether a number is neither NaN nor infinite.

@@ -28,6 +28,14 @@ func (v Value) otherText() string {
 	return string(v.AppendText(buffer[:0]))
 }
 
+// Verbatim returns [Value.Text] at no cost, for a String or an integer that is kept as digits.
+func (v Value) Verbatim() (text string, ok bool) {
+	if v.data == nil || v.kind != String && !v.kind.IsInteger() {
+		return "", false
+	}
+	return v.text(), true
+}
+
 // String is [Value.Text], but gives "null" for a null.
 func (v Value) String() string {
 	if v.IsNull() {

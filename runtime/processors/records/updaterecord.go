@@ -119,7 +119,7 @@ func (p *copier) copying(sources []*recordpath.Path) change {
 			err := scope.each(&p.targets[i], r, func(field *recordpath.Field) (err error) {
 				// An absolute path is read once, before any of its targets is set.
 				if !source.IsAbsolute() || field == &scope.selected[0] {
-					if found, err = source.SelectFrom(r, *field, found[:0]); err != nil {
+					if found, err = source.SelectFrom(r, field, found[:0]); err != nil {
 						return err
 					}
 				}

@@ -42,10 +42,10 @@ func (b *batch) retype(container *Field) {
 }
 
 // in returns a copy of f whose changes are part of b.
-func (f *Field) in(b *batch) Field {
+func (f *Field) in(b *batch) *Field {
 	member := *f
 	member.batch = b
-	return member
+	return &member
 }
 
 // siblings returns the elements of the array that holds f, for the caller to

@@ -83,18 +83,19 @@ func (f Field) asParent() *Field {
 	return &parent
 }
 
-// with returns a field in f's place that has another value, as functions give.
-func (f Field) with(v record.Value) Field {
+// become gives f, and not the record, another value, as functions do.
+func (f *Field) become(v record.Value) {
 	if f.Type == nil || f.Type.Kind != v.Kind() && !v.IsNull() {
 		f.Type = record.TypeOf(v)
 	}
 	if f.Value = v; f.place == atRoot {
 		f.place = nowhere
 	}
-	return f
 }
 
-func computed(name string, v record.Value) Field { return Field{Name: name}.with(v) }
+func computed(name string, v record.Value) Field {
+	return Field{Name: name, Value: v, Type: record.TypeOf(v)}
+}
 
 // Set gives the field a value, and adds it if it is absent. Unless the field's
 // type already allows for the value's kind, it takes the value's own type.
@@ -109,7 +110,7 @@ func (f Field) Set(v record.Value) error {
 
 // SetTyped is [Field.Set] with the type to give the field. For an element, that
 // widens the type of its array or map.
-func (f Field) SetTyped(v record.Value, t *record.Type) error {
+func (f *Field) SetTyped(v record.Value, t *record.Type) error {
 	if v.IsNull() {
 		v = record.NullValue()
 	}
@@ -152,7 +153,7 @@ func (f Field) replaceRoot(v record.Value) error {
 	return nil
 }
 
-func (f Field) put(v record.Value, t *record.Type) {
+func (f *Field) put(v record.Value, t *record.Type) {
 	schema := f.owner.Schema()
 	switch i := schema.Index(f.Name); {
 	case i < 0:

@@ -50,7 +50,7 @@ func collectionFunctions() map[string]function {
 		"anchored": {least: 2, most: 2, build: func(args []operand) (node, error) {
 			return then(args[0].node, func(_ scope, anchor Field, dst []Field) ([]Field, error) {
 				if r := anchor.Value.Record(); r != nil {
-					return args[1].node(scope{r, Root(r)}, dst)
+					return args[1].node(scope{root: r}, dst)
 				}
 				return dst, nil
 			}), nil

@@ -30,7 +30,7 @@ func conversionFunctions() map[string]function {
 		}),
 		"hash":  prepared(2, 2, skipNulls, hash),
 		"uuid5": mapping(1, 2, takeNulls, uuid5),
-		"escapeJson": mapping(1, 1, skipNulls, func(f Field, _ parameters) (record.Value, error) {
+		"escapeJson": mapping(1, 1, skipNulls, func(f *Field, _ parameters) (record.Value, error) {
 			return record.StringValue(record.View(json.AppendValue(nil, f.Value, nil))), nil
 		}),
 		"unescapeJson": mapping(1, 3, skipNulls, unescapeJSON),
@@ -43,7 +43,7 @@ func temporal(apply func(record.Value, *java.DatePattern, *time.Location) record
 	return prepared(2, 3, skipNulls, func([]operand) (mapper, error) {
 		compile := remembered(func(text string) (*java.DatePattern, error) { return java.CompileDatePattern(text, java.StrictDates) })
 		findZone := remembered(timeZone)
-		return func(f Field, p parameters) (record.Value, error) {
+		return func(f *Field, p parameters) (record.Value, error) {
 			zone, err := findZone(text(p[1]))
 			if pattern, invalid := compile(text(p[0])); invalid == nil && err == nil && text(p[0]) != "" {
 				return apply(f.Value, pattern, zone), nil
@@ -89,7 +89,7 @@ func format(v record.Value, pattern *java.DatePattern, zone *time.Location) reco
 	}
 }
 
-func toString(f Field, p parameters) (record.Value, error) {
+func toString(f *Field, p parameters) (record.Value, error) {
 	charset, err := java.Charset(cmp.Or(text(p[0]), "UTF-8"))
 	if kind := f.Value.Kind(); err != nil || kind != record.Bytes && kind != record.Array {
 		return record.StringValue(f.Value.Text()), err
@@ -102,7 +102,7 @@ func toString(f Field, p parameters) (record.Value, error) {
 	return record.StringValue(decoded), err
 }
 
-func toBytes(f Field, p parameters) (record.Value, error) {
+func toBytes(f *Field, p parameters) (record.Value, error) {
 	if !f.Value.Kind().IsText() {
 		return f.Value, wrongKind("toBytes", f)
 	}
@@ -114,13 +114,13 @@ func toBytes(f Field, p parameters) (record.Value, error) {
 	return record.BytesValue(data), err
 }
 
-func wrongKind(function string, f Field) error {
+func wrongKind(function string, f *Field) error {
 	return fmt.Errorf("%s needs text, and %q is of kind %s", function, f.Name, f.Value.Kind())
 }
 
 // recode turns text into text, and bytes into bytes.
 func recode(name string, change func(string) ([]byte, error)) function {
-	return mapping(1, 1, skipNulls, func(f Field, _ parameters) (record.Value, error) {
+	return mapping(1, 1, skipNulls, func(f *Field, _ parameters) (record.Value, error) {
 		if !f.Value.Kind().IsText() && f.Value.Kind() != record.Bytes {
 			return f.Value, wrongKind(name, f)
 		}
@@ -134,7 +134,7 @@ func recode(name string, change func(string) ([]byte, error)) function {
 
 func hash([]operand) (mapper, error) {
 	find := remembered(java.Digest)
-	return func(f Field, p parameters) (record.Value, error) {
+	return func(f *Field, p parameters) (record.Value, error) {
 		algorithm, err := find(text(p[0]))
 		if err != nil {
 			return f.Value, err
@@ -145,7 +145,7 @@ func hash([]operand) (mapper, error) {
 	}, nil
 }
 
-func uuid5(f Field, p parameters) (_ record.Value, err error) {
+func uuid5(f *Field, p parameters) (_ record.Value, err error) {
 	var namespace uuid.UUID
 	if p[0].Kind().IsText() && !f.Value.IsNull() {
 		if namespace, err = uuid.Parse(p[0].Text()); err != nil {
@@ -155,7 +155,7 @@ func uuid5(f Field, p parameters) (_ record.Value, err error) {
 	return record.StringValue(uuid.NewSHA1(namespace, f.Value.Bytes()).String()), nil
 }
 
-func unescapeJSON(f Field, p parameters) (record.Value, error) {
+func unescapeJSON(f *Field, p parameters) (record.Value, error) {
 	if !f.Value.Kind().IsText() {
 		return f.Value, wrongKind("unescapeJson", f)
 	}

@@ -12,12 +12,12 @@ import (
 
 func textFunctions() map[string]function {
 	whole := func(change func(string) string) function {
-		return mapping(1, 1, takeNulls, func(f Field, _ parameters) (record.Value, error) {
+		return mapping(1, 1, takeNulls, func(f *Field, _ parameters) (record.Value, error) {
 			return record.StringValue(change(text(f.Value))), nil
 		})
 	}
 	cut := func(find func(s, part string) int, after bool) function {
-		return mapping(2, 2, skipNulls, func(f Field, p parameters) (record.Value, error) {
+		return mapping(2, 2, skipNulls, func(f *Field, p parameters) (record.Value, error) {
 			s, part := text(f.Value), text(p[0])
 			switch at := find(s, part); {
 			case part == "" || at < 0:
@@ -41,19 +41,19 @@ func textFunctions() map[string]function {
 		"padLeft":             pad(func(s, padding string) string { return padding + s }),
 		"padRight":            pad(func(s, padding string) string { return s + padding }),
 		"replaceRegex":        prepared(3, 3, skipNulls, replaceRegex),
-		"replace": mapping(3, 3, skipNulls, func(f Field, p parameters) (record.Value, error) {
+		"replace": mapping(3, 3, skipNulls, func(f *Field, p parameters) (record.Value, error) {
 			if p[0].IsNull() || p[1].IsNull() {
 				return f.Value, nil
 			}
 			return record.StringValue(strings.ReplaceAll(text(f.Value), text(p[0]), text(p[1]))), nil
 		}),
-		"replaceNull": mapping(2, 2, takeNulls, func(f Field, p parameters) (record.Value, error) {
+		"replaceNull": mapping(2, 2, takeNulls, func(f *Field, p parameters) (record.Value, error) {
 			if f.Value.IsNull() {
 				return p[0], nil
 			}
 			return f.Value, nil
 		}),
-		"fieldName": mapping(1, 1, takeNulls, func(f Field, _ parameters) (record.Value, error) {
+		"fieldName": mapping(1, 1, takeNulls, func(f *Field, _ parameters) (record.Value, error) {
 			return record.StringValue(f.Name), nil
 		}),
 	}
@@ -65,7 +65,7 @@ func integer(v record.Value) (int, bool) {
 }
 
 // substring counts a negative index from one past the end, so that -1 is the end itself.
-func substring(f Field, p parameters) (record.Value, error) {
+func substring(f *Field, p parameters) (record.Value, error) {
 	s := text(f.Value)
 	length := java.Length(s)
 	start, okStart := integer(p[0])
@@ -84,7 +84,7 @@ func substring(f Field, p parameters) (record.Value, error) {
 }
 
 func pad(attach func(s, padding string) string) function {
-	return mapping(2, 3, takeNulls, func(f Field, p parameters) (record.Value, error) {
+	return mapping(2, 3, takeNulls, func(f *Field, p parameters) (record.Value, error) {
 		length, ok := integer(p[0])
 		s, filler := text(f.Value), cmp.Or(text(p[1]), "_")
 		switch lacking := length - java.Length(s); {
@@ -105,7 +105,7 @@ func pad(attach func(s, padding string) string) function {
 
 func replaceRegex(args []operand) (mapper, error) {
 	compile, err := regexOf(args[1])
-	return func(f Field, p parameters) (record.Value, error) {
+	return func(f *Field, p parameters) (record.Value, error) {
 		if p[0].IsNull() || p[1].IsNull() {
 			return f.Value, nil
 		}

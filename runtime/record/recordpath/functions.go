@@ -41,7 +41,7 @@ var functions = sync.OnceValue(func() map[string]function {
 type parameters [2]record.Value
 
 // A mapper computes one value from each that its subject selects.
-type mapper func(subject Field, p parameters) (record.Value, error)
+type mapper func(subject *Field, p parameters) (record.Value, error)
 
 // Whether a mapper is given the nulls that its subject selects.
 const skipNulls, takeNulls = false, true
@@ -70,13 +70,16 @@ func prepared(least, most int, nulls bool, prepare func(args []operand) (mapper,
 			if err != nil {
 				return nil, err
 			}
-			for _, subject := range dst[kept:] {
-				if nulls || !subject.Value.IsNull() {
+			for i := kept; i < len(dst); i++ {
+				if subject := &dst[i]; nulls || !subject.Value.IsNull() {
 					v, err := apply(subject, p)
 					if err != nil {
 						return nil, err
 					}
-					dst[kept], kept = subject.with(v), kept+1
+					if subject.become(v); kept < i {
+						dst[kept] = *subject
+					}
+					kept++
 				}
 			}
 			return dst[:kept], nil
@@ -139,7 +142,7 @@ func number(v record.Value) (record.Value, bool) {
 	return record.DoubleValue(f), err == nil
 }
 
-func toNumber(f Field, _ parameters) (record.Value, error) {
+func toNumber(f *Field, _ parameters) (record.Value, error) {
 	n, ok := number(f.Value)
 	if !ok && !f.Value.IsNull() {
 		return n, fmt.Errorf("%s is not a number", java.Excerpt(f.Value.Text()))
@@ -156,8 +159,8 @@ func arithmetic(name string, whole func(a, b int64) int64, fractional func(a, b 
 			if err := cmp.Or(leftErr, rightErr); err != nil || left.Value.IsNull() || right.Value.IsNull() {
 				return dst, err
 			}
-			a, leftErr := toNumber(left, parameters{})
-			b, rightErr := toNumber(right, parameters{})
+			a, leftErr := toNumber(&left, parameters{})
+			b, rightErr := toNumber(&right, parameters{})
 			switch err := cmp.Or(leftErr, rightErr); {
 			case err != nil:
 				return nil, fmt.Errorf("%s: %w", name, err)

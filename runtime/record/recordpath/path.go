@@ -26,8 +26,9 @@ type Path struct {
 
 // A scope is what / and . refer to.
 type scope struct {
-	root    *record.Record
-	current Field
+	root *record.Record
+	// current is nil for the root.
+	current *Field
 }
 
 // A node appends what it selects to dst.
@@ -63,11 +64,11 @@ func (p *Path) IsAbsolute() bool { return strings.HasPrefix(java.Trim(p.text), "
 // Select appends what the path selects in r to dst. A named field that is absent
 // is selected too, with a missing value, so that it can be set.
 func (p *Path) Select(r *record.Record, dst []Field) ([]Field, error) {
-	return p.SelectFrom(r, Root(r), dst)
+	return p.SelectFrom(r, nil, dst)
 }
 
-// SelectFrom is [Path.Select] with a field for . to refer to.
-func (p *Path) SelectFrom(r *record.Record, current Field, dst []Field) ([]Field, error) {
+// SelectFrom is [Path.Select] with a field for . to refer to, which is not in dst.
+func (p *Path) SelectFrom(r *record.Record, current *Field, dst []Field) ([]Field, error) {
 	fields, err := p.root(scope{r, current}, dst)
 	if err != nil {
 		return dst, fmt.Errorf("RecordPath %s: %w", java.Excerpt(p.text), err)

@@ -10,8 +10,14 @@ import (
 // A step appends what it selects from one field.
 type step func(s scope, from Field, dst []Field) ([]Field, error)
 
-func rootNode(s scope, dst []Field) ([]Field, error)    { return append(dst, Root(s.root)), nil }
-func currentNode(s scope, dst []Field) ([]Field, error) { return append(dst, s.current), nil }
+func rootNode(s scope, dst []Field) ([]Field, error) { return append(dst, Root(s.root)), nil }
+
+func currentNode(s scope, dst []Field) ([]Field, error) {
+	if s.current == nil {
+		return rootNode(s, dst)
+	}
+	return append(dst, *s.current), nil
+}
 
 // then applies a step to each field that source selects.
 func then(source node, next step) node {
@@ -43,22 +49,27 @@ func fieldAt(r *record.Record, i int, parent *Field) Field {
 	return Field{Value: r.At(i), Name: field.Name, Type: field.Type, owner: r, parent: parent, place: inRecord}
 }
 
-func namedField(r *record.Record, name string, parent *Field) Field {
+// appendNamed fills the field in where it is, since a Field is large enough for copies to show.
+func appendNamed(dst []Field, r *record.Record, name string, parent *Field) []Field {
+	dst = append(dst, Field{})
+	f := &dst[len(dst)-1]
+	f.Name, f.owner, f.parent, f.place = name, r, parent, inRecord
 	if i := r.Schema().Index(name); i >= 0 {
-		return fieldAt(r, i, parent)
+		field := &r.Schema().Fields[i]
+		f.Value, f.Name, f.Type = r.At(i), field.Name, field.Type
 	}
-	return Field{Name: name, owner: r, parent: parent, place: inRecord}
+	return dst
 }
 
 // topLevel is the commonest path, /name, in one step.
 func topLevel(name string) node {
-	return func(s scope, dst []Field) ([]Field, error) { return append(dst, namedField(s.root, name, nil)), nil }
+	return func(s scope, dst []Field) ([]Field, error) { return appendNamed(dst, s.root, name, nil), nil }
 }
 
 func child(name string) step {
 	return func(_ scope, from Field, dst []Field) ([]Field, error) {
 		if r := from.Value.Record(); r != nil {
-			return append(dst, namedField(r, name, from.asParent())), nil
+			return appendNamed(dst, r, name, from.asParent()), nil
 		}
 		return append(dst, Field{Name: name, owner: from.owner, parent: from.asParent()}), nil
 	}
@@ -188,10 +199,12 @@ func keys(names []string) step {
 // where keeps the fields for which a test gives true at least once.
 func where(test node) step {
 	return func(s scope, from Field, dst []Field) ([]Field, error) {
-		results, err := test(scope{s.root, from}, dst)
-		if err == nil && slices.ContainsFunc(results[len(dst):], func(f Field) bool { return f.Value.Bool() }) {
-			return append(results[:len(dst)], from), nil
+		// The field waits in dst, where pointing to it costs no allocation.
+		with := append(dst, from)
+		results, err := test(scope{s.root, &with[len(dst)]}, with)
+		if err == nil && slices.ContainsFunc(results[len(with):], func(f Field) bool { return f.Value.Bool() }) {
+			return results[:len(with)], nil
 		}
-		return dst, err
+		return with[:len(dst)], err
 	}
 }

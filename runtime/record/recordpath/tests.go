@@ -11,14 +11,14 @@ import (
 
 func testFunctions() map[string]function {
 	textual := func(holds func(s, part string) bool) function {
-		return mapping(2, 2, takeNulls, func(f Field, p parameters) (record.Value, error) {
+		return mapping(2, 2, takeNulls, func(f *Field, p parameters) (record.Value, error) {
 			return record.BoolValue(!f.Value.IsNull() && !p[0].IsNull() && holds(text(f.Value), text(p[0]))), nil
 		})
 	}
 	matching := func(holds func(*java.Regex, string) (bool, error)) function {
 		return prepared(2, 2, takeNulls, func(args []operand) (mapper, error) {
 			compile, err := regexOf(args[1])
-			return func(f Field, p parameters) (record.Value, error) {
+			return func(f *Field, p parameters) (record.Value, error) {
 				if f.Value.IsNull() || p[0].IsNull() {
 					return record.BoolValue(false), nil
 				}
@@ -37,17 +37,17 @@ func testFunctions() map[string]function {
 		"endsWith":      textual(strings.HasSuffix),
 		"matchesRegex":  matching((*java.Regex).Matches),
 		"containsRegex": matching((*java.Regex).Contains),
-		"isEmpty": mapping(1, 1, takeNulls, func(f Field, _ parameters) (record.Value, error) {
+		"isEmpty": mapping(1, 1, takeNulls, func(f *Field, _ parameters) (record.Value, error) {
 			return record.BoolValue(text(f.Value) == ""), nil
 		}),
-		"isBlank": mapping(1, 1, takeNulls, func(f Field, _ parameters) (record.Value, error) {
+		"isBlank": mapping(1, 1, takeNulls, func(f *Field, _ parameters) (record.Value, error) {
 			return record.BoolValue(java.IsBlank(text(f.Value))), nil
 		}),
 		"not": prepared(1, 1, takeNulls, func(args []operand) (mapper, error) {
 			if !args[0].test {
 				return nil, errors.New("its argument must be a comparison, or a test such as isEmpty()")
 			}
-			return func(f Field, _ parameters) (record.Value, error) { return record.BoolValue(!f.Value.Bool()), nil }, nil
+			return func(f *Field, _ parameters) (record.Value, error) { return record.BoolValue(!f.Value.Bool()), nil }, nil
 		}),
 	}
 	for name, f := range tests {

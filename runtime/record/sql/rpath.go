@@ -68,7 +68,7 @@ func selector(c call) func(arguments row) row {
 				fields, err = path.Select(subject.Record(), fields)
 			case record.Map:
 				holder := record.New(record.NewSchema(record.Field{Name: "root", Type: record.TypeOf(subject)}), subject)
-				fields, err = path.SelectFrom(holder, recordpath.Field{Value: subject, Name: "root", Type: record.TypeOf(subject)}, fields)
+				fields, err = path.SelectFrom(holder, &recordpath.Field{Value: subject, Name: "root", Type: record.TypeOf(subject)}, fields)
 			default:
 				panic(failure("%s reads a record, a map or an array of them, not a %s", c.Text, subject.Kind()))
 			}

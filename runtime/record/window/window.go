@@ -11,11 +11,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -122,32 +120,6 @@ func (w *Window) check() error {
 
 // Line returns the number of the line that holds Text[at].
 func (w *Window) Line(at int) int { return w.lines + strings.Count(w.Text[:at], "\n") + 1 }
-
-// Stops are three bytes at which [Stops.Next] stops, besides control characters.
-type Stops [3]uint64
-
-const ones, highs = 0x0101010101010101, 0x8080808080808080
-
-// StopAt returns the stops for three bytes, which need not differ.
-func StopAt(a, b, c byte) Stops { return Stops{ones * uint64(a), ones * uint64(b), ones * uint64(c)} }
-
-// Next returns the position of the first stop in text from i on, or its length.
-// It tests eight bytes at a time.
-func (s *Stops) Next(text string, i int) int {
-	for ; i+8 <= len(text); i += 8 {
-		p := (*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), i))
-		word := uint64(p[0]) | uint64(p[1])<<8 | uint64(p[2])<<16 | uint64(p[3])<<24 |
-			uint64(p[4])<<32 | uint64(p[5])<<40 | uint64(p[6])<<48 | uint64(p[7])<<56
-		a, b, c := word^s[0], word^s[1], word^s[2]
-		if found := ((a-ones)&^a | (b-ones)&^b | (c-ones)&^c | (word-ones*' ')&^word) & highs; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
-		}
-	}
-	for i < len(text) && text[i] >= ' ' && text[i] != byte(s[0]) && text[i] != byte(s[1]) && text[i] != byte(s[2]) {
-		i++
-	}
-	return i
-}
 
 // Parts cuts the text, from a position on, into pieces, and has part make a part of
 // each. boundary returns the last place in some text, which starts with a record,

@@ -43,7 +43,7 @@ func (d *dialect) lastRowEnd(text string) int {
 
 func (d *dialect) countQuotes(text string) int {
 	n := strings.Count(text, d.quote)
-	if d.escape != "" {
+	if d.escape != "" && strings.Contains(text, d.escape) {
 		n -= strings.Count(text, d.escape+d.quote)
 	}
 	return n

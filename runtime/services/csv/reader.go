@@ -251,37 +251,54 @@ func (r *reader) Read() (*record.Record, error) {
 	return &r.record, nil
 }
 
-func (r *reader) fill(values []record.Value) error {
-	fields := r.shape().Fields
-	for i, cell := range r.cells[:min(len(r.cells), len(r.columns))] {
-		at := r.columns[i]
+func (r *reader) fill(values []record.Value) (err error) {
+	fields, columns := r.shape().Fields, r.columns
+	for i, cell := range r.cells[:min(len(r.cells), len(columns))] {
+		at := columns[i]
 		if at < 0 {
 			continue
 		}
-		switch field := &fields[at]; {
-		case cell == "" && field.Default.IsNull():
-			values[at] = record.NullValue()
+		field := &fields[at]
+		switch kind := field.Type.Kind; {
 		case cell == "":
-			values[at] = field.Default
-		case field.Type.Kind == record.String:
-			values[at] = record.StringValue(cell)
+			if values[at] = field.Default; field.Default.IsNull() {
+				values[at] = record.NullValue()
+			}
+			continue
+		case kind == record.String:
+			if values[at] = record.StringValue(cell); r.trim && record.IsPlainlyString(cell, r.formats) {
+				continue
+			}
+		case kind == record.Int || kind == record.Long || kind == record.Double:
+			// A kind that is sure to hold the digits needs no widening for them.
+			if v, ok := record.NumberAs(cell, kind); ok {
+				values[at] = v
+				continue
+			}
+			fallthrough
 		default:
-			v, err := record.ParseText(cell, field.Type, r.formats)
-			if err == nil && !r.trim && field.Type.Kind.IsInteger() && cell != java.Trim(cell) {
-				err = fmt.Errorf("%s has space around it; set Trim Fields", java.Excerpt(cell))
+			if values[at], err = r.parse(cell, field); err != nil {
+				return err
 			}
-			if err != nil && java.Trim(cell) == "" {
-				v = record.NullValue()
-			} else if err != nil && r.options.Lenient {
-				v = record.StringValue(cell)
-			} else if err != nil {
-				return r.errorf("%w", record.FieldError(field.Name, err))
-			}
-			values[at] = v
 		}
-		if r.confirming && cell != "" {
-			r.confirming = record.Confirms(r.surveyed(cell), values[at], r.formats)
-		}
+		r.confirming = r.confirming && record.Confirms(r.surveyed(cell), values[at].Kind(), r.formats)
 	}
 	return nil
+}
+
+func (r *reader) parse(cell string, field *record.Field) (record.Value, error) {
+	v, err := record.ParseText(cell, field.Type, r.formats)
+	if err == nil && !r.trim && field.Type.Kind.IsInteger() && cell != java.Trim(cell) {
+		err = fmt.Errorf("%s has space around it; set Trim Fields", java.Excerpt(cell))
+	}
+	switch {
+	case err == nil:
+		return v, nil
+	case java.Trim(cell) == "":
+		return record.NullValue(), nil
+	case r.options.Lenient:
+		return record.StringValue(cell), nil
+	default:
+		return v, r.errorf("%w", record.FieldError(field.Name, err))
+	}
 }

@@ -62,8 +62,18 @@ func (e *encoder) newLayout(schema *record.Schema) *layout {
 func (e *encoder) object(values []record.Value, l *layout) error {
 	e.open()
 	fields, skip := l.Onto.Fields, 1
-	for i, v := range values {
-		field := &fields[i]
+	for i := range values {
+		v, field := values[i], &fields[i]
+		// Most values can be written just as they were read.
+		if text, ok := v.Verbatim(); ok && v.Kind() == field.Type.Kind && !e.pretty {
+			if key := l.keys[i][skip:]; v.Kind() != record.String {
+				e.out, skip = append(append(e.out, key...), text...), 0
+				continue
+			} else if e.stops.Next(text, 0) == len(text) {
+				e.out, skip = append(append(append(append(e.out, key...), '"'), text...), '"'), 0
+				continue
+			}
+		}
 		if v.IsNull() && !field.Default.IsNull() {
 			v = field.Default
 		} else if v.IsNull() && e.omits(v) {
