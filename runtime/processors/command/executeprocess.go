@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -100,7 +100,10 @@ func (p *process) Trigger(ctx context.Context, s component.Session) (err error) 
 		}
 	}
 	output, err := component.Write(s, func(w io.Writer) error { return p.collect(ctx, w) })
-	if err != nil {
+	if err != nil && p.batch == 0 {
+		// The rest of this run would pass for the whole.
+		return errors.Join(err, p.Stop(ctx))
+	} else if err != nil {
 		return err
 	}
 	if p.running != nil {
@@ -156,12 +159,11 @@ func (p *process) launch() (*run, error) {
 	ctx, kill := context.WithCancel(context.Background())
 	reader, writer := io.Pipe()
 	complaints := &head{limit: 4000}
+	var wait func() error
 	cmd, err := newCommand(ctx, p.program, p.arguments, p.environment, p.dir)
-	if cmd.Stdout, cmd.Stderr = writer, complaints; p.redirect {
-		cmd.Stderr = writer
-	}
-	if err == nil {
-		_, err = exitStatus(ctx, cmd.Start())
+	if cmd.Stderr = complaints; err == nil {
+		wait, err = start(cmd, writer, p.redirect)
+		_, err = exitStatus(ctx, err)
 	}
 	if err != nil {
 		kill()
@@ -171,16 +173,12 @@ func (p *process) launch() (*run, error) {
 	go r.read(reader)
 	go func() {
 		defer writer.Close()
-		p.report(ctx, cmd, complaints)
-		kill()
+		defer kill()
+		if status, err := exitStatus(ctx, wait()); err == nil && (status != 0 || complaints.String() != "") {
+			p.log.Warn("The program has ended", "status", status, "stderr", complaints.String())
+		}
 	}()
 	return r, nil
-}
-
-func (p *process) report(ctx context.Context, cmd *exec.Cmd, complaints *head) {
-	if status, err := exitStatus(ctx, cmd.Wait()); err == nil && (status != 0 || complaints.String() != "") {
-		p.log.Warn("The program has ended", "status", status, "stderr", complaints.String())
-	}
 }
 
 func (r *run) read(output io.Reader) {
@@ -188,7 +186,7 @@ func (r *run) read(output io.Reader) {
 	for lines := bufio.NewReaderSize(output, 64<<10); ; {
 		line, err := lines.ReadSlice('\n')
 		if len(line) > 0 {
-			r.output <- append([]byte(nil), line...)
+			r.output <- bytes.Clone(line)
 		}
 		if err == io.EOF {
 			return
@@ -207,7 +205,7 @@ func (p *process) Stop(ctx context.Context) error {
 	for line := range p.running.output {
 		lines = append(lines, line)
 	}
-	if p.batch == 0 {
+	if p.running = nil; p.batch == 0 {
 		return nil
 	}
 	return leftover.Keep(ctx, p.inlet, lines)

@@ -188,10 +188,14 @@ func (p *streamCommand) run(ctx context.Context, in invocation, f *component.Flo
 		return 0, err
 	}
 	complaints := &head{limit: 4000}
-	if cmd.Stdout, cmd.Stderr = output, complaints; !p.ignoreInput {
+	if cmd.Stderr = complaints; !p.ignoreInput {
 		cmd.Stdin = f.Content.Reader()
 	}
-	if status, err = exitStatus(ctx, cmd.Run()); status != 0 {
+	wait, err := start(cmd, output, false)
+	if err == nil {
+		err = wait()
+	}
+	if status, err = exitStatus(ctx, err); status != 0 {
 		p.log.Warn("The program failed", "uuid", f.ID, "status", status, "stderr", complaints.String())
 	}
 	f.Set("execution.command", in.program)

@@ -2,9 +2,11 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -13,8 +15,11 @@ import (
 	"millrace.dev/millrace/runtime/component"
 )
 
-// lingering is how long the children of a program that has ended may keep its output open.
-const lingering = 5 * time.Second
+const (
+	// lingering is how long the children of a program that has ended may keep its output open.
+	lingering   = 5 * time.Second
+	largestPipe = 1 << 20
+)
 
 var mediaTypeProperty = component.Property{
 	Name: "Output MIME Type", Validate: component.NonEmpty, Description: "The mime.type to give the output.",
@@ -29,13 +34,59 @@ func newCommand(ctx context.Context, program string, arguments, environment []st
 	return cmd, os.MkdirAll(dir, 0o755)
 }
 
-// exitStatus returns what Run's result says of the program's end, or why it did not run.
+// start starts cmd with its output, and if merged its standard error too, going
+// to w. It returns what stands for cmd.Wait. The pipe is not exec's own, which is
+// closed after WaitDelay with whatever w has been too slow to take.
+func start(cmd *exec.Cmd, w io.Writer, merged bool) (wait func() error, err error) {
+	ours, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	if cmd.Stdout = theirs; merged {
+		cmd.Stderr = theirs
+	}
+	if err := cmd.Start(); err != nil {
+		ours.Close()
+		return nil, err
+	}
+	drained := make(chan error, 1)
+	go func() {
+		defer ours.Close()
+		drained <- drain(ours, w)
+	}()
+	return func() error {
+		err, patience := cmd.Wait(), lingering
+		if errors.Is(err, exec.ErrWaitDelay) {
+			err, patience = nil, 0
+		}
+		_ = ours.SetReadDeadline(time.Now().Add(patience)) // It is closed if all has been read.
+		return cmp.Or(<-drained, err)
+	}, nil
+}
+
+// drain copies a pipe to its end or its deadline, and then what it still holds.
+func drain(pipe *os.File, w io.Writer) error {
+	_, err := io.Copy(w, pipe)
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		return err
+	}
+	if err := pipe.SetReadDeadline(time.Now().Add(time.Second)); err != nil {
+		return err
+	}
+	rest := make([]byte, largestPipe)
+	n, _ := pipe.Read(rest) // It may hold nothing.
+	_, err = w.Write(rest[:n])
+	return err
+}
+
+// exitStatus returns what an error of starting or waiting says of the program's end, or why it did not run.
 func exitStatus(ctx context.Context, err error) (int, error) {
 	exit, ended := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
 		return 0, ctx.Err()
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+	case err == nil:
 		return 0, nil
 	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist):
 		return 0, fmt.Errorf("%w; the standard image holds no programs, so add it to an image of your own", err)
