@@ -145,3 +145,14 @@ func TestProblems(t *testing.T) {
 	}
 	equal(t, componenttest.Problems(PutHDFS, settings{"Directory": "ofs://ozone/${x}"})[0].Code, component.UnsupportedSetting)
 }
+
+func TestADirectoryThatGivesNoTextIsNotTheWholeStore(t *testing.T) {
+	dir := t.TempDir()
+	s := newSite(t, settings{"fs.defaultFS": "file://" + dir})
+	equal(t, os.WriteFile(dir+"/kept", []byte("x"), 0o600), nil)
+	h := s.start(t, GetHDFS, settings{"Directory": "${unset}"})
+	equal(t, counts(h.Run()), [2]int{})
+	if _, err := os.Stat(dir + "/kept"); err != nil || !strings.Contains(fmt.Sprint(h.Err()), `"Directory" gave no text`) {
+		t.Errorf("got %v and %v", err, h.Err())
+	}
+}

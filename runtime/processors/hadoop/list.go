@@ -10,6 +10,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
+	"millrace.dev/millrace/runtime/processors/confine"
 	"millrace.dev/millrace/runtime/processors/listing"
 	"millrace.dev/millrace/runtime/processors/objectstore"
 	"millrace.dev/millrace/runtime/record"
@@ -73,11 +74,11 @@ type details struct {
 
 // scanner returns the scan of [sourceProperties], for the files that wanted accepts.
 func (cl client) scanner(c *component.Config, wanted func(at objectstore.Location, below string) (bool, error)) listing.Scan[details] {
-	directory, recurse, limits := c.Expression("Directory"), c.Bool("Recurse Subdirectories"), listing.Ages(c)
+	directory, recurse, limits := confine.Property(c, "Directory"), c.Bool("Recurse Subdirectories"), listing.Ages(c)
 	return func(ctx context.Context, visit func(entry)) error {
 		text, err := directory.Eval(nil)
 		if err != nil {
-			return fmt.Errorf(`property "Directory": %w`, err)
+			return err
 		}
 		store, dir, err := cl.Resolve(text)
 		if err != nil {
