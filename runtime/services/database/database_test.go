@@ -99,6 +99,13 @@ func TestArgumentsAreFoundOnlyInCode(t *testing.T) {
 	}
 }
 
+func TestAQueryKeepsItsBackslashes(t *testing.T) {
+	want := []string{`SELECT 'a\;b'`, "SELECT 2"}
+	if got := postgres.Steps(strings.Join(want, ";")); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAttributesStayData(t *testing.T) {
 	for _, c := range []struct {
 		in                     *Dialect
@@ -165,8 +172,7 @@ func TestCauses(t *testing.T) {
 		{clickHouse, &clickhouse.Error{Code: 286}, Unavailable},
 	} {
 		err := (&Conn{Dialect: c.in, pool: &Pool{}}).failed(t.Context(), c.err)
-		_, retried := errors.AsType[*component.RetryError](err)
-		if got, _ := errors.AsType[*Error](err); got.Cause != c.want || retried != (c.want != Rejected) {
+		if got, _ := errors.AsType[*Error](err); got.Cause != c.want || component.IsRetry(err) != (c.want != Rejected) {
 			t.Errorf("%s: %#v has the cause %d", c.in.Name, c.err, got.Cause)
 		}
 	}

@@ -102,11 +102,20 @@ func (d *Dialect) Page(ordered bool, offset, limit int64) string {
 
 // Split cuts a script at each semicolon that ends a statement, and leaves out
 // what holds only comments. As in NiFi, \; is a semicolon that ends nothing.
-func (d *Dialect) Split(script string) (statements []string) {
+func (d *Dialect) Split(script string) []string {
+	statements := d.cut(script)
+	for i, statement := range statements {
+		statements[i] = strings.ReplaceAll(statement, `\;`, ";")
+	}
+	return statements
+}
+
+// cut is [Dialect.Split], but leaves each statement as it is written.
+func (d *Dialect) cut(script string) (statements []string) {
 	start, empty := 0, true
 	cut := func(end int) {
 		if !empty {
-			statements = append(statements, strings.ReplaceAll(strings.TrimSpace(script[start:end]), `\;`, ";"))
+			statements = append(statements, strings.TrimSpace(script[start:end]))
 		}
 		start, empty = end+1, true
 	}
@@ -160,7 +169,7 @@ func (d *Dialect) Arguments(statement string) int {
 // Steps returns the statements of a script in the pieces in which a query has to send them.
 func (d *Dialect) Steps(script string) []string {
 	if d == postgres || d == clickHouse {
-		return d.Split(script)
+		return d.cut(script)
 	}
 	return []string{script}
 }
