@@ -54,9 +54,6 @@ func Terminate(relationships ...string) Option {
 	return func(h *Harness) { h.subject.Terminated = relationships }
 }
 
-// WrittenAs gives the settings under one of the definition's former types.
-func WrittenAs(class string) Option { return func(h *Harness) { h.subject.Type = class } }
-
 // New validates and starts a processor, until the test ends. One that may be a
 // source or not is a source, unless the first call is a Run with inputs.
 func New(t testing.TB, d *component.Definition, properties map[string]string, options ...Option) *Harness {

@@ -24,9 +24,7 @@ func RabbitMQ(t testing.TB) (string, *Process) {
 	Debian(t, "rabbitmq-server")
 	dir, port, mapper, peers := t.TempDir(), FreePort(t), FreePort(t), FreePort(t)
 	settings := "listeners.tcp.1 = 127.0.0.1:" + port + "\ndistribution.listener.interface = 127.0.0.1\ndisk_free_limit.absolute = 1MB\n"
-	if err := os.WriteFile(filepath.Join(dir, "rabbitmq.conf"), []byte(settings), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	writeFile(t, filepath.Join(dir, "rabbitmq.conf"), settings)
 	// Left to itself, Erlang starts a port mapper that outlives the test.
 	Start(t, func() *exec.Cmd { return exec.Command("epmd", "-address", "127.0.0.1", "-port", mapper) }, Listening(mapper))
 	return port, Start(t, func() *exec.Cmd {

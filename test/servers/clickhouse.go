@@ -1,7 +1,6 @@
 package servers
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -18,16 +17,13 @@ func ClickHouse(t testing.TB) *Database {
 			"--data-binary", statement, "http://127.0.0.1:"+port+"/?default_format=TabSeparatedRaw")
 	}
 	config := filepath.Join(dir, "config.xml")
-	err := os.WriteFile(config, []byte(`<yandex>
+	writeFile(t, config, `<yandex>
 <logger><console>1</console><level>warning</level></logger>
 <listen_host>127.0.0.1</listen_host><http_port>`+port+`</http_port>
 <path>`+dir+`/</path><timezone>UTC</timezone><mark_cache_size>5368709120</mark_cache_size>
 <profiles><default/></profiles><quotas><default/></quotas>
 <users><default><password>`+d.Password+`</password><networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota></default></users>
-</yandex>`), 0o600)
-	if err != nil {
-		t.Fatal(err)
-	}
+</yandex>`)
 	d.Process = Start(t, func() *exec.Cmd { return exec.Command("/usr/sbin/clickhouse-server", "--config-file", config) }, d.ready)
 	return d
 }

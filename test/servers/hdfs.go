@@ -2,7 +2,6 @@ package servers
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,31 +50,15 @@ public class Main {
 // are given as a name and then a value.
 func HDFS(t testing.TB, settings ...string) (string, *Process) {
 	t.Helper()
-	var items string
-	for _, artifact := range [][]any{
-		{"org.apache.hadoop", "hadoop-client-api", "3.4.1"},
-		{"org.apache.hadoop", "hadoop-client-runtime", "3.4.1"},
-		{"org.apache.hadoop", "hadoop-client-minicluster", "3.4.1"},
-		{"org.slf4j", "slf4j-api", "1.7.36"},
-		{"commons-logging", "commons-logging", "1.2"},
-		{"ch.qos.reload4j", "reload4j", "1.2.25"},
-	} {
-		items += fmt.Sprintf("<artifactItem><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></artifactItem>", artifact...)
-	}
-	pom := `<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId><artifactId>hdfs</artifactId><version>1</version>
-		<build><plugins><plugin><artifactId>maven-dependency-plugin</artifactId>
-		<configuration><artifactItems>` + items + `</artifactItems></configuration></plugin></plugins></build></project>`
-	fetch := []string{"sh", "-c", `printf %s "$0" >pom.xml && mvn --quiet --batch-mode dependency:copy -DoutputDirectory=.`, pom}
-	jars, dir, address := installed(t, "hdfs", fetch), t.TempDir(), "127.0.0.1:"+FreePort(t)
+	jars := maven(t, "hdfs", false,
+		"org.apache.hadoop:hadoop-client-api:3.4.1", "org.apache.hadoop:hadoop-client-runtime:3.4.1", "org.apache.hadoop:hadoop-client-minicluster:3.4.1",
+		"org.slf4j:slf4j-api:1.7.36", "commons-logging:commons-logging:1.2", "ch.qos.reload4j:reload4j:1.2.25")
+	dir, address := t.TempDir(), "127.0.0.1:"+FreePort(t)
 	main := filepath.Join(dir, "Main.java")
-	if err := os.WriteFile(main, []byte(hdfsMain), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	writeFile(t, main, hdfsMain)
 	return address, Start(t, func() *exec.Cmd {
-		cmd := exec.Command("java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.io.tmpdir="+dir,
-			"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Djava.security.krb5.conf="+cmp.Or(os.Getenv("KRB5_CONFIG"), os.DevNull),
-			"-cp", filepath.Join(jars, "*"), main, address, dir)
-		cmd.Args = append(cmd.Args, settings...)
-		return cmd
+		return java(jars, dir, append([]string{
+			"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Djava.security.krb5.conf=" + cmp.Or(os.Getenv("KRB5_CONFIG"), os.DevNull), main, address, dir,
+		}, settings...)...)
 	}, func() error { return os.Remove(filepath.Join(dir, "ready")) })
 }

@@ -22,14 +22,10 @@ type KafkaServer struct {
 	User, Password string
 }
 
-const kafkaPOM = `<project><modelVersion>4.0.0</modelVersion><groupId>test</groupId><artifactId>kafka</artifactId><version>1</version>
-<dependencies><dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>4.1.1</version></dependency></dependencies></project>`
-
 // Kafka starts a broker in kdc's realm. It creates topics on demand, with four partitions.
 func Kafka(t testing.TB, kdc *KerberosServer) *KafkaServer {
 	t.Helper()
-	jars := installed(t, "kafka", []string{"sh", "-c",
-		`printf %s "$0" >pom.xml && mvn --quiet --batch-mode dependency:copy-dependencies -DoutputDirectory=.`, kafkaPOM})
+	jars := maven(t, "kafka", true, "org.apache.kafka:kafka_2.13:4.1.1")
 	address := func() string { return "127.0.0.1:" + FreePort(t) }
 	k := &KafkaServer{
 		Plain: address(), TLS: address(), SASL: address(), Kerberos: address(),
@@ -67,15 +63,10 @@ func Kafka(t testing.TB, kdc *KerberosServer) *KafkaServer {
 			`useKeyTab=true storeKey=true keyTab=%q principal="kafka/127.0.0.1@%s";`, kdc.Add("kafka/127.0.0.1", k.Password), Realm),
 	}, "\n"))
 
-	java := func(arguments ...string) *exec.Cmd {
-		return exec.Command("java", append([]string{
-			"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + dir,
-			"-Djava.security.krb5.conf=" + kdc.Config, "-cp", filepath.Join(jars, "*"),
-		}, arguments...)...)
-	}
+	realms := "-Djava.security.krb5.conf=" + kdc.Config
 	user := fmt.Sprintf("=[name=%s,password=%s]", k.User, k.Password)
-	Run(t, java("kafka.tools.StorageTool", "format", "--cluster-id", "bWlsbHJhY2UtdGVzdC1pZA", "--config", config,
+	Run(t, java(jars, dir, realms, "kafka.tools.StorageTool", "format", "--cluster-id", "bWlsbHJhY2UtdGVzdC1pZA", "--config", config,
 		"--add-scram", "SCRAM-SHA-256"+user, "--add-scram", "SCRAM-SHA-512"+user))
-	k.Process = Start(t, func() *exec.Cmd { return java("kafka.Kafka", config) }, Listening(strings.TrimPrefix(k.Plain, "127.0.0.1:")))
+	k.Process = Start(t, func() *exec.Cmd { return java(jars, dir, realms, "kafka.Kafka", config) }, Listening(strings.TrimPrefix(k.Plain, "127.0.0.1:")))
 	return k
 }

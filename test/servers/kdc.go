@@ -2,7 +2,6 @@ package servers
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -65,11 +64,4 @@ func (k *KerberosServer) Add(principal, password string) (keytab string) {
 	Run(k.t, k.command("kadmin.local", "addprinc", "-pw", password, principal))
 	Run(k.t, k.command("kadmin.local", "ktadd", "-norandkey", "-k", keytab, principal))
 	return keytab
-}
-
-func writeFile(t testing.TB, path, text string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
 }

@@ -1,8 +1,6 @@
 package servers
 
 import (
-	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,16 +26,7 @@ func MinIO(t testing.TB, buckets ...string) *S3Server {
 			"MINIO_BROWSER=off", "MINIO_UPDATE=off", "MINIO_CI_CD=on",
 		}
 		return cmd
-	}, func() error {
-		response, err := http.Get(s.URL + "/minio/health/cluster")
-		if err != nil {
-			return err
-		}
-		if response.Body.Close(); response.StatusCode != http.StatusOK {
-			return fmt.Errorf("its health is %s", response.Status)
-		}
-		return nil
-	})
+	}, healthy(s.URL+"/minio/health/cluster"))
 	// On a single drive, a bucket is a directory.
 	for _, bucket := range buckets {
 		if err := os.Mkdir(filepath.Join(data, bucket), 0o755); err != nil {

@@ -31,9 +31,7 @@ func OpenSSH(t testing.TB) *SSHServer {
 		Run(t, exec.Command("ssh-keygen", "-q", "-t", kind, "-N", "", "-f", filepath.Join(dir, kind)))
 	}
 	public := Run(t, exec.Command("ssh-keygen", "-y", "-f", filepath.Join(dir, "ed25519")))
-	if err := os.WriteFile(s.KnownHosts, []byte("[127.0.0.1]:"+s.Port+" "+public+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	writeFile(t, s.KnownHosts, "[127.0.0.1]:"+s.Port+" "+public+"\n")
 	if os.Geteuid() == 0 {
 		// As root, sshd needs the directory that its service would have made.
 		if err := os.MkdirAll("/run/sshd", 0o755); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"net/http"
 	"strconv"
 	"sync"
 	"testing"
@@ -60,5 +61,19 @@ func Listening(port string) func() error {
 			return err
 		}
 		return conn.Close()
+	}
+}
+
+// healthy returns a check that a URL answers with status 200.
+func healthy(url string) func() error {
+	return func() error {
+		response, err := http.Get(url)
+		if err != nil {
+			return err
+		}
+		if response.Body.Close(); response.StatusCode != http.StatusOK {
+			return fmt.Errorf("its health is %s", response.Status)
+		}
+		return nil
 	}
 }

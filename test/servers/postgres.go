@@ -1,32 +1,10 @@
 package servers
 
 import (
-	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
-	"syscall"
 	"testing"
 )
-
-// A Database is an SQL server with one empty database.
-type Database struct {
-	*Process
-	// URL is the JDBC URL of the database.
-	URL, Port, User, Password string
-
-	client func(statements string) *exec.Cmd
-}
-
-// SQL runs statements through the server's own client, and returns a line for
-// each row, with tabs between the values.
-func (d *Database) SQL(t testing.TB, statements string) string {
-	t.Helper()
-	return Run(t, d.client(statements))
-}
-
-func (d *Database) ready() error { return d.client("SELECT 1").Run() }
 
 // Postgres starts Debian's PostgreSQL.
 func Postgres(t testing.TB) *Database {
@@ -51,33 +29,4 @@ func Postgres(t testing.TB) *Database {
 	t.Cleanup(func() { Run(t, shell("flock lock true")) })
 	d.Process = Start(t, func() *exec.Cmd { return shell(`exec 9>lock; flock 9; exec "$0" "$@"`, arguments...) }, d.ready)
 	return d
-}
-
-// unprivileged returns a maker of shell commands that run in a new directory and,
-// if the test is root, under an account.
-func unprivileged(t testing.TB, account string) func(script string, arguments ...string) *exec.Cmd {
-	t.Helper()
-	dir, err := os.MkdirTemp("", "millrace-"+account) // Only the test's own user can enter t.TempDir.
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { os.RemoveAll(dir) })
-	var credential *syscall.Credential
-	if os.Geteuid() == 0 {
-		owner, err := user.Lookup(account)
-		if err != nil {
-			t.Fatal(err)
-		}
-		uid, _ := strconv.Atoi(owner.Uid)
-		gid, _ := strconv.Atoi(owner.Gid)
-		if err := os.Chown(dir, uid, gid); err != nil {
-			t.Fatal(err)
-		}
-		credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-	}
-	return func(script string, arguments ...string) *exec.Cmd {
-		cmd := exec.Command("sh", append([]string{"-c", script}, arguments...)...)
-		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: credential}
-		return cmd
-	}
 }

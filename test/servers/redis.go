@@ -1,7 +1,6 @@
 package servers
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -20,9 +19,7 @@ func Redis(t testing.TB, configuration string, arguments ...string) *RedisServer
 	Debian(t, "redis-server")
 	dir, port := t.TempDir(), FreePort(t)
 	file := filepath.Join(dir, "redis.conf")
-	if err := os.WriteFile(file, []byte("bind 127.0.0.1\nport "+port+"\ndir "+dir+"\nappendonly yes\nappendfsync always\n"+configuration+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	writeFile(t, file, "bind 127.0.0.1\nport "+port+"\ndir "+dir+"\nappendonly yes\nappendfsync always\n"+configuration+"\n")
 	command := func() *exec.Cmd { return exec.Command("redis-server", append([]string{file}, arguments...)...) }
 	return &RedisServer{Start(t, command, Listening(port)), port}
 }

@@ -7,8 +7,9 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
-	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,24 +18,6 @@ import (
 
 // startLimit allows for a JVM on a busy machine.
 const startLimit = 3 * time.Minute
-
-// Conda returns the directory of programs from conda-forge, each given as NAME=VERSION.
-func Conda(t testing.TB, packages ...string) string {
-	t.Helper()
-	return hack(t, "conda", packages...)
-}
-
-// Debian installs packages if they are missing, without starting their services.
-func Debian(t testing.TB, packages ...string) {
-	t.Helper()
-	hack(t, "apt", packages...)
-}
-
-func hack(t testing.TB, script string, arguments ...string) string {
-	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	return Run(t, exec.Command(filepath.Join(here, "..", "..", "..", "hack", script), arguments...))
-}
 
 // Run runs a command to its end, and returns its standard output, trimmed.
 func Run(t testing.TB, cmd *exec.Cmd) string {
@@ -110,5 +93,41 @@ func (p *Process) Restart() {
 		}
 		output, _ := os.ReadFile(p.log)
 		p.t.Fatalf("%s did not become ready: %v\n%s", cmd.Path, err, output[max(0, len(output)-4000):])
+	}
+}
+
+func writeFile(t testing.TB, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// unprivileged returns a maker of shell commands that run in a new directory and,
+// if the test is root, under an account.
+func unprivileged(t testing.TB, account string) func(script string, arguments ...string) *exec.Cmd {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "millrace-"+account) // Only the test's own user can enter t.TempDir.
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	var credential *syscall.Credential
+	if os.Geteuid() == 0 {
+		owner, err := user.Lookup(account)
+		if err != nil {
+			t.Fatal(err)
+		}
+		uid, _ := strconv.Atoi(owner.Uid)
+		gid, _ := strconv.Atoi(owner.Gid)
+		if err := os.Chown(dir, uid, gid); err != nil {
+			t.Fatal(err)
+		}
+		credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+	}
+	return func(script string, arguments ...string) *exec.Cmd {
+		cmd := exec.Command("sh", append([]string{"-c", script}, arguments...)...)
+		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: credential}
+		return cmd
 	}
 }

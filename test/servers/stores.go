@@ -1,45 +1,11 @@
 package servers
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"github.com/gofrs/flock"
 )
-
-// installed returns a directory of the user's cache in which these commands have been run, once.
-func installed(t testing.TB, name string, commands ...[]string) string {
-	t.Helper()
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir := filepath.Join(cache, "millrace", "servers", fmt.Sprintf("%s-%.4x", name, sha256.Sum256(fmt.Append(nil, commands))))
-	lock, done := flock.New(dir+".lock"), filepath.Join(dir, ".installed")
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := lock.Lock(); err != nil {
-		t.Fatal(err)
-	}
-	defer lock.Close()
-	if _, err := os.Stat(done); err == nil {
-		return dir
-	}
-	for _, command := range commands {
-		cmd := exec.Command(command[0], command[1:]...)
-		cmd.Dir = dir
-		Run(t, cmd)
-	}
-	if err := os.WriteFile(done, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
 
 // Azurite starts Microsoft's emulator of Blob Storage with one account, and returns its address.
 func Azurite(t testing.TB, account, key string) string {

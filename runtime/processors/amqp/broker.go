@@ -40,8 +40,7 @@ func properties(own ...component.Property) []component.Property {
 		{Name: "Password", Sensitive: true, Description: "The user's password."},
 		{Name: "AMQP Version", Default: "0.9.1", Choices: component.OneOf("0.9.1"), Description: "The protocol's version."},
 		{Name: "SSL Context Service", Aliases: []string{"ssl-context-service"}, Service: component.Interface[ssl.Provider](), Description: "Connects over TLS with this service's trust and identity."},
-		{Name: byCertificate, Aliases: []string{"cert-authentication", "Use Client Certificate Authentication"}, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Whether to log in as the certificate's subject."},
+		component.Flag(byCertificate, "false", "Whether to log in as the certificate's subject.", "cert-authentication", "Use Client Certificate Authentication"),
 	})
 }
 

@@ -35,8 +35,8 @@ var Publish = &component.Definition{
 		{Name: "Exchange Name", Expressions: component.FlowFileAttributes, Description: "The exchange. Without it, the routing key names a queue."},
 		{Name: "Routing Key", Required: true, Expressions: component.FlowFileAttributes, Validate: component.NonEmpty, Description: "The routing key."},
 		{Name: "Headers Source", Default: "AMQP_HEADERS_ATTRIBUTE", Description: "Where the headers come from.", Choices: []component.Choice{
-			{Value: "AMQP_HEADERS_ATTRIBUTE", Aliases: []string{"AMQP Headers Attribute"}, Description: "The key=value items of amqp$headers."},
-			{Value: "FLOWFILE_ATTRIBUTES", Aliases: []string{asAttributes}, Description: "The attributes that Headers Pattern matches."},
+			component.Labelled("AMQP_HEADERS_ATTRIBUTE", "AMQP Headers Attribute", "The key=value items of amqp$headers."),
+			component.Labelled("FLOWFILE_ATTRIBUTES", asAttributes, "The attributes that Headers Pattern matches."),
 		}},
 		{Name: "Headers Pattern", Required: true, Expressions: component.Environment, Validate: component.RegularExpression, DependsOn: component.When("Headers Source", "FLOWFILE_ATTRIBUTES"),
 			Description: "A regular expression for the attributes' names."},

@@ -21,7 +21,7 @@ var DetectDuplicate = &component.Definition{
 		{Name: "FlowFile Description", Expressions: component.FlowFileAttributes, Description: "What later duplicates are told of the first FlowFile."},
 		{Name: "Age Off Duration", Validate: component.TimePeriod, Description: "How long a key is remembered. Without it, for as long as the cache keeps it."},
 		cache.Property(),
-		{Name: "Cache The Entry Identifier", Default: "true", Choices: component.OneOf("true", "false"), Description: "Whether to add new keys, or only to look."},
+		component.Flag("Cache The Entry Identifier", "true", "Whether to add new keys, or only to look."),
 	},
 	Relationships: []component.Relationship{
 		{Name: "duplicate", Description: "FlowFiles whose key was in the cache."},

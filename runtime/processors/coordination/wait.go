@@ -40,8 +40,8 @@ var Wait = &component.Definition{
 			Description: "What to do with an attribute of the signal that the FlowFile has too."},
 		{Name: "Wait Mode", Aliases: []string{"wait-mode"}, Required: true, Default: "wait", Description: "Where FlowFiles wait.",
 			Choices: []component.Choice{
-				{Value: "wait", Aliases: []string{"Transfer to wait relationship"}, Description: "They go to wait, which usually leads back."},
-				{Value: "keep", Aliases: []string{"Keep in the upstream connection"}, Description: "They stay in their queue, of which the first 10,000 are looked at."},
+				component.Labelled("wait", "Transfer to wait relationship", "They go to wait, which usually leads back."),
+				component.Labelled("keep", "Keep in the upstream connection", "They stay in their queue, of which the first 10,000 are looked at."),
 			}},
 		{Name: "Wait Penalty Duration", Aliases: []string{"wait-penalty-duration"}, Validate: component.TimePeriod,
 			Description: "How long a signal that released nothing is left alone."},

@@ -10,7 +10,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -124,11 +123,7 @@ type client struct {
 }
 
 func newClient(c *component.Config, hosts, prefix string, connect, silence time.Duration, via *url.URL) *client {
-	var settings func() *tls.Config
-	if provider := component.Service[ssl.Provider](c, "SSL Context Service"); provider != nil {
-		settings = provider.ClientConfig
-	}
-	k := &client{http: stall.Client(silence, settings, cmp.Or(proxy.Chosen(c), via)), header: http.Header{"Content-Type": {"application/x-ndjson"}}}
+	k := &client{http: stall.Client(silence, ssl.ClientSettings(c, "SSL Context Service"), cmp.Or(proxy.Chosen(c), via)), header: http.Header{"Content-Type": {"application/x-ndjson"}}}
 	if transport, ok := k.http.Transport.(*http.Transport); ok {
 		transport.DialContext = stall.Dialer{Connect: connect, Silence: silence}.DialContext
 	}

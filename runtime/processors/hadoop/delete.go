@@ -26,10 +26,10 @@ func (k flavor) delete() *component.Definition {
 		Input:   component.InputAllowed, Repeats: component.Always,
 		// A replay from before a fetch would no longer find the file.
 		SyncedInput: true,
-		Properties: []component.Property{target, {
-			Name: "Recursive", Aliases: []string{"recursive"}, Required: true, Default: "true", Choices: component.OneOf("true", "false"),
-			Description: "Also deletes a directory that is not empty.",
-		}},
+		Properties: []component.Property{
+			target,
+			component.RequiredFlag("Recursive", "true", "Also deletes a directory that is not empty.", "recursive"),
+		},
 		Relationships: []component.Relationship{
 			{Name: "success", Description: "FlowFiles whose files are gone."},
 			{Name: "failure", Description: "FlowFiles whose files may not be deleted. A store that is down keeps them queued instead."},

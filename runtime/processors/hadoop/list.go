@@ -26,8 +26,7 @@ func sourceProperties() []component.Property {
 	return append([]component.Property{
 		{Name: "Directory", Required: true, Expressions: component.FlowFileAttributes, Validate: component.NonBlank,
 			Description: "The directory to look in, as a path or a URI. Its expressions are evaluated anew for each listing."},
-		{Name: "Recurse Subdirectories", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
-			Description: "Also looks in subdirectories, at any depth."},
+		component.RequiredFlag("Recurse Subdirectories", "true", "Also looks in subdirectories, at any depth."),
 	}, listing.AgeProperties()...)
 }
 
@@ -41,9 +40,9 @@ func (k flavor) list() *component.Definition {
 			component.Property{Name: "File Filter Mode", Aliases: []string{"file-filter-mode"}, Required: true, Default: filterAllNames,
 				Description: "What File Filter has to match.",
 				Choices: []component.Choice{
-					{Value: filterAllNames, Aliases: []string{"Directories and Files"}, Description: "The file's name, and that of each subdirectory on the way."},
-					{Value: filterFileName, Aliases: []string{"Files Only"}, Description: "The file's name."},
-					{Value: filterFullPath, Aliases: []string{"Full Path"}, Description: "The file's path, or its URI."},
+					component.Labelled(filterAllNames, "Directories and Files", "The file's name, and that of each subdirectory on the way."),
+					component.Labelled(filterFileName, "Files Only", "The file's name."),
+					component.Labelled(filterFullPath, "Full Path", "The file's path, or its URI."),
 				}},
 		),
 		Ignored:       listing.Ignored(),

@@ -44,8 +44,8 @@ func properties(own ...component.Property) []component.Property {
 		{Name: "Broker URI", Required: true, Expressions: component.Environment, Validate: component.Parses("a list of brokers", parseBrokers),
 			Description: "The broker, as tcp://, ssl://, ws:// or wss://host:port. Several, with commas between them, are tried in turn."},
 		{Name: version, Default: "0", Description: "The protocol's version.", Choices: []component.Choice{
-			{Value: "0", Aliases: []string{"v3 AUTO"}, Description: "3.1.1, or else 3.1."}, {Value: "3", Aliases: []string{"v3.1.0"}, Description: "3.1."},
-			{Value: "4", Aliases: []string{"v3.1.1"}, Description: "3.1.1."}, {Value: "5", Aliases: []string{"v5.0"}, Description: "5.0."},
+			component.Labelled("0", "v3 AUTO", "3.1.1, or else 3.1."), component.Labelled("3", "v3.1.0", "3.1."),
+			component.Labelled("4", "v3.1.1", "3.1.1."), component.Labelled("5", "v5.0", "5.0."),
 		}},
 		{Name: "Client ID", Expressions: component.Environment, Validate: component.NonBlank,
 			Description: "The name of the session, which must differ between workers, as with ${hostname()}. Without it, a random one."},
@@ -58,7 +58,7 @@ func properties(own ...component.Property) []component.Property {
 		{Name: "Last Will QoS Level", Default: "0", Choices: levels, DependsOn: component.When(will), Description: "Its quality of service."},
 		{Name: "Session State", Aliases: []string{"Session state"}, Default: "true", Description: "Whether each connection starts a new session.", Choices: []component.Choice{
 			{Value: "true", Aliases: []string{"Clean Session"}},
-			{Value: "false", Aliases: []string{"Resume Session"}, Description: "The broker keeps messages for this Client ID while it is away."},
+			component.Labelled("false", "Resume Session", "The broker keeps messages for this Client ID while it is away."),
 		}},
 		{Name: "Session Expiry Interval", Default: "24 hrs", Validate: component.TimePeriod, Description: "How long a version 5 broker keeps a resumable session."},
 		{Name: "Connection Timeout", Aliases: []string{"Connection Timeout (seconds)"}, Default: "30", Validate: component.PositiveInteger, Description: "The seconds to wait for a connection."},

@@ -22,9 +22,6 @@ import (
 	"millrace.dev/millrace/runtime/stall"
 )
 
-// MinPartSize is the smallest part that S3 takes, except as the last.
-const MinPartSize = 5 << 20
-
 type s3Bucket struct {
 	name     string
 	settings S3Settings

@@ -8,15 +8,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
@@ -24,7 +20,6 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/expression"
-	"millrace.dev/millrace/runtime/processors/confine"
 	"millrace.dev/millrace/runtime/processors/objectstore"
 	identity "millrace.dev/millrace/runtime/services/aws"
 	"millrace.dev/millrace/runtime/services/proxy"
@@ -46,8 +41,7 @@ func define(name string, d component.Definition) *component.Definition {
 			Description: "The credentials to use. Without it or a key, the pod's workload identity."},
 		{Name: "Endpoint Override URL", Expressions: component.Environment, Validate: component.AbsoluteURL,
 			Description: "The server, if it is not AWS. Buckets are then addressed by path."},
-		{Name: "Use Path Style Access", Aliases: []string{"use-path-style-access"}, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Puts the bucket in the path, and not in the host name."},
+		component.Flag("Use Path Style Access", "false", "Puts the bucket in the path, and not in the host name.", "use-path-style-access"),
 		{Name: "Communications Timeout", Required: true, Default: "30 secs", Validate: component.TimePeriod,
 			Description: "How long to wait for a connection, or for data to move on it."},
 		{Name: "SSL Context Service", Service: component.Interface[ssl.Provider](), Description: "The certificates to trust and to present."},
@@ -83,11 +77,8 @@ func objectProperties(more ...component.Property) []component.Property {
 }
 
 var (
-	versionProperty = component.Property{Name: "Version", Expressions: component.FlowFileAttributes, Description: "The object's version, if not the latest."}
-	payerProperty   = component.Property{
-		Name: "Requester Pays", Aliases: []string{"requester-pays"}, Required: true, Default: "false", Choices: component.OneOf("true", "false"),
-		Description: "Accepts the charges of a bucket whose readers pay.",
-	}
+	versionProperty    = component.Property{Name: "Version", Expressions: component.FlowFileAttributes, Description: "The object's version, if not the latest."}
+	payerProperty      = component.RequiredFlag("Requester Pays", "false", "Accepts the charges of a bucket whose readers pay.", "requester-pays")
 	encryptionProperty = component.Property{
 		Name: "Encryption Service", Aliases: []string{"encryption-service"},
 		Unsupported: "set default encryption on the bucket instead", Description: "A service that holds encryption keys.",
@@ -128,7 +119,7 @@ func newConnection(c *component.Config) *connection {
 	n := &connection{region: cmp.Or(c.Expression("Custom Region"), c.Expression("Region")), settings: objectstore.S3Settings{
 		Endpoint: strings.TrimSpace(c.Text("Endpoint Override URL")), PathStyle: c.Bool("Use Path Style Access") || c.Has("Endpoint Override URL"),
 		Credentials: identity.KeyIdentity(c).Credentials(),
-		Client:      stall.Client(c.Duration("Communications Timeout"), identity.TLS(c, "SSL Context Service"), via),
+		Client:      stall.Client(c.Duration("Communications Timeout"), ssl.ClientSettings(c, "SSL Context Service"), via),
 	}}
 	if provider := component.Service[identity.Provider](c, "AWS Credentials Provider Service"); provider != nil {
 		n.settings.Credentials = provider.AWSCredentials()
@@ -157,69 +148,6 @@ func (n *connection) client(f *component.FlowFile) (*s3.Client, string, error) {
 	return n.clients[region], region, nil
 }
 
-// An addresser works out which object a FlowFile names.
-type addresser struct {
-	*connection
-	bucket, key *expression.Template
-	climbs      int
-}
-
-func newAddresser(c *component.Config) addresser {
-	return addresser{newConnection(c), c.Expression("Bucket"), c.Expression("Object Key"), confine.Climbs(c.Text("Object Key"))}
-}
-
-type object struct {
-	client           *s3.Client
-	bucket, key, url string
-}
-
-func (a addresser) address(f *component.FlowFile) (o object, err error) {
-	v := values{file: f}
-	o.bucket, o.key = v.text(a.bucket), v.text(a.key)
-	switch {
-	case v.err != nil:
-		return o, v.err
-	case o.bucket == "" || o.key == "":
-		return o, errors.New(`property "Bucket" or "Object Key" gave no text; set the attributes that they use`)
-	case strings.Contains(o.bucket, "/") && !strings.HasPrefix(o.bucket, "arn:"):
-		// NiFi 1 lets a bucket carry the start of the key.
-		bucket, prefix, _ := strings.Cut(o.bucket, "/")
-		if o.bucket, o.key = bucket, strings.TrimPrefix(strings.TrimSuffix(prefix, "/")+"/", "/")+o.key; bucket == "" {
-			return o, errors.New(`property "Bucket" starts with a slash`)
-		}
-	}
-	// S3 takes ".." in a key as it is, but proxies and some compatible stores do not.
-	if confine.Climbs(o.key) > a.climbs {
-		return o, fmt.Errorf(`an attribute climbs with ".." in the key %.200q`, o.key)
-	}
-	var region string
-	if o.client, region, err = a.client(f); err != nil {
-		return o, err
-	}
-	key := (&url.URL{Path: "/" + o.key}).EscapedPath()
-	if o.url = "https://" + o.bucket + ".s3." + region + ".amazonaws.com" + key; a.settings.PathStyle {
-		o.url = strings.TrimSuffix(cmp.Or(a.settings.Endpoint, "https://s3."+region+".amazonaws.com"), "/") + "/" + o.bucket + key
-	}
-	return o, nil
-}
-
-// values evaluates several properties for one FlowFile, and keeps the first error.
-type values struct {
-	file *component.FlowFile
-	err  error
-}
-
-func (v *values) text(t *expression.Template) string {
-	if t == nil {
-		return ""
-	}
-	text, err := t.Eval(v.file)
-	v.err = cmp.Or(v.err, err)
-	return text
-}
-
-func (v *values) optional(t *expression.Template) *string { return objectstore.Optional(v.text(t)) }
-
 // route turns an error with a kind into a retry, or a failure that carries S3's answer.
 func route(s component.Session, err error) error {
 	if objectstore.Transient(err) {
@@ -234,30 +162,4 @@ func route(s component.Session, err error) error {
 		attributes["s3.errorCode"], attributes["s3.errorMessage"] = api.ErrorCode(), api.ErrorMessage()
 	}
 	return &component.Failure{Err: err, Attributes: attributes, Penalize: true}
-}
-
-// setIf sets an attribute for which S3 gave a value.
-func setIf(f *component.FlowFile, key string, value *string) {
-	if aws.ToString(value) != "" {
-		f.Set(key, *value)
-	}
-}
-
-func etag(quoted *string) string { return strings.Trim(aws.ToString(quoted), `"`) }
-
-var expirationHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`expiry-date="(.*?)", *rule-id="(.*?)"`) })
-
-// describe sets what fetching and putting both learn of an object.
-func (o object) describe(f *component.FlowFile, tag, version, expiration *string, encryption types.ServerSideEncryption) {
-	f.Set("s3.url", o.url)
-	f.Set("s3.bucket", o.bucket)
-	f.Set("s3.etag", etag(tag))
-	setIf(f, "s3.version", version)
-	setIf(f, "s3.sseAlgorithm", new(string(encryption)))
-	if match := expirationHeader().FindStringSubmatch(aws.ToString(expiration)); match != nil {
-		if at, err := time.Parse(time.RFC1123, match[1]); err == nil {
-			f.Set("s3.expirationTime", strconv.FormatInt(at.UnixMilli(), 10))
-			f.Set("s3.expirationTimeRuleId", match[2])
-		}
-	}
 }

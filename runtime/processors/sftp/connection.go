@@ -44,8 +44,7 @@ func define(name string, d component.Definition) *component.Definition {
 		{Name: "Private Key Path", Expressions: scope, Description: "The file of the user's private key, in OpenSSH's format or PEM."},
 		{Name: "Private Key Passphrase", Sensitive: true, Expressions: scope, Description: "The passphrase of that key."},
 	}, d.Properties, []component.Property{
-		{Name: "Strict Host Key Checking", Required: true, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Refuses a server whose key is not in Host Key File. Otherwise a server's first key is remembered, and any other is refused."},
+		component.RequiredFlag("Strict Host Key Checking", "false", "Refuses a server whose key is not in Host Key File. Otherwise a server's first key is remembered, and any other is refused."),
 		{Name: "Host Key File", Resource: component.File, DependsOn: component.When("Strict Host Key Checking", "true"),
 			Description: "The servers' keys, in the format of known_hosts. Without it, ~/.ssh/known_hosts."},
 		{Name: "Connection Timeout", Required: true, Default: "30 sec", Validate: component.TimePeriod, Description: "How long to wait for a connection."},
@@ -154,11 +153,6 @@ func (p *pool) with(ctx context.Context, l login, operation func(*sftp.Client) e
 func isAnswer(err error) bool {
 	_, status := errors.AsType[*sftp.StatusError](err)
 	return status || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrInvalid)
-}
-
-func isRetry(err error) bool {
-	_, retry := errors.AsType[*component.RetryError](err)
-	return retry
 }
 
 func (p *pool) drop(l login, c *connection) {

@@ -108,7 +108,7 @@ func (p *put) Transform(ctx context.Context, s component.Session, f *component.F
 		return nil
 	case err == nil:
 		return &component.Failure{Err: fmt.Errorf("%s already exists", target), Relationship: relationship, Penalize: relationship == "failure"}
-	case isRetry(err), errors.Is(err, fs.ErrPermission), status != nil && status.FxCode() == sftp.ErrSSHFxFailure:
+	case component.IsRetry(err), errors.Is(err, fs.ErrPermission), status != nil && status.FxCode() == sftp.ErrSSHFxFailure:
 		// The protocol has only that general failure for a full disk.
 		p.Unanswered(f)
 		s.Yield()

@@ -83,8 +83,7 @@ var HandleHTTPRequest = &component.Definition{
 }
 
 func allow(method, byDefault string) component.Property {
-	return component.Property{Name: "Allow " + method, Required: true, Default: byDefault, Choices: component.OneOf("true", "false"),
-		Description: "Whether " + method + " is accepted."}
+	return component.RequiredFlag("Allow "+method, byDefault, "Whether "+method+" is accepted.")
 }
 
 type handleRequest struct {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/expression"
 	"millrace.dev/millrace/runtime/packaging"
 )
 
@@ -16,8 +17,7 @@ var PostHTTP = &component.Definition{
 	Type:    "org.apache.nifi.processors.standard.PostHTTP",
 	Summary: "Posts each FlowFile to a URL: its content alone, or as a package with its attributes for a ListenHTTP.",
 	Properties: slices.Concat(callerProperties(component.FlowFileAttributes), []component.Property{
-		{Name: "Send as FlowFile", Required: true, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Sends a version 3 FlowFile package."},
+		component.RequiredFlag("Send as FlowFile", "false", "Sends a version 3 FlowFile package."),
 		{Name: "Content-Type", Required: true, Default: "${mime.type}", Expressions: component.FlowFileAttributes,
 			Description: "The content's media type. If empty, it is application/octet-stream."},
 		{Name: "Compression Level", Required: true, Default: "0", Validate: component.Between(0, 9), Description: "Any but 0 compresses the body with gzip."},
@@ -35,11 +35,11 @@ var PostHTTP = &component.Definition{
 	NewProcessor: func(c *component.Config) (component.Processor, error) {
 		p := &postHTTP{newCaller(c), c.Bool("Send as FlowFile")}
 		b := p.requests
-		b.method, b.contentType, b.sendBody = constant(c, http.MethodPost), c.Expression("Content-Type"), true
+		b.method, b.contentType, b.sendBody = expression.Literal(http.MethodPost), c.Expression("Content-Type"), true
 		b.gzipped, b.chunked = c.Int("Compression Level") > 0, c.Bool("Use Chunked Encoding")
 		b.attributes = component.Parsed(c, "Attributes to Send as HTTP Headers (Regex)", component.ParseRegex)
 		if p.packaged {
-			b.contentType = constant(c, packaging.V3.MediaType())
+			b.contentType = expression.Literal(packaging.V3.MediaType())
 		}
 		return p, nil
 	},

@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"crypto/tls"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -25,12 +24,10 @@ var CredentialsService = &component.Definition{
 	Summary:  "Supplies AWS credentials from a key, a file, a profile or the pod's workload identity, and can assume a role with them.",
 	Provides: component.Interfaces[Provider](),
 	Properties: append(KeyProperties(), []component.Property{
-		{Name: "Use Default Credentials", Aliases: []string{"default-credentials"}, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Uses the environment's credentials, such as the pod's workload identity. That also happens when no others are given."},
+		component.Flag("Use Default Credentials", "false", "Uses the environment's credentials, such as the pod's workload identity. That also happens when no others are given.", "default-credentials"),
 		{Name: "Profile Name", Aliases: []string{"profile-name"}, Expressions: component.Environment,
 			Description: "A profile of the shared AWS configuration files."},
-		{Name: "Use Anonymous Credentials", Aliases: []string{"anonymous-credentials"}, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Sends requests unsigned."},
+		component.Flag("Use Anonymous Credentials", "false", "Sends requests unsigned.", "anonymous-credentials"),
 		{Name: "Assume Role ARN", Description: "A role to assume with the other credentials."},
 		{Name: "Assume Role Session Name", Required: true, Validate: component.NonEmpty, DependsOn: assuming,
 			Description: "The name of the role's session."},
@@ -90,14 +87,6 @@ func KeyIdentity(c *component.Config) Identity {
 	return Identity{AccessKey: c.Text("Access Key ID"), SecretKey: c.Text("Secret Access Key"), File: c.Text("Credentials File")}
 }
 
-// TLS returns the client settings of the SSL context service that a property names, or nil.
-func TLS(c *component.Config, property string) func() *tls.Config {
-	if provider := component.Service[ssl.Provider](c, property); provider != nil {
-		return provider.ClientConfig
-	}
-	return nil
-}
-
 type service struct{ credentials aws.CredentialsProvider }
 
 func (s service) AWSCredentials() aws.CredentialsProvider { return s.credentials }
@@ -112,7 +101,7 @@ func newService(c *component.Config) (any, error) {
 		ARN: c.Text("Assume Role ARN"), SessionName: c.Text("Assume Role Session Name"), ExternalID: c.Text("Assume Role External ID"),
 		Region: c.Text("Assume Role STS Region"), Endpoint: c.Text("Assume Role STS Endpoint Override"),
 		Duration: time.Duration(c.Int("Assume Role Session Time")) * time.Second,
-		Client:   stall.Client(30*time.Second, TLS(c, "Assume Role SSL Context Service"), proxy.Named(c, "Assume Role Proxy Configuration Service")),
+		Client:   stall.Client(30*time.Second, ssl.ClientSettings(c, "Assume Role SSL Context Service"), proxy.Named(c, "Assume Role Proxy Configuration Service")),
 	}
 	return service{identity.Credentials()}, nil
 }

@@ -6,9 +6,6 @@
 package kafka
 
 import (
-	"context"
-	"crypto/tls"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -55,8 +52,8 @@ var ConnectionService = &component.Definition{
 		{Name: "isolation.level", Aliases: []string{"Transaction Isolation Level"}, Default: "read_committed",
 			Description: "Which messages of transactions a consumer sees.",
 			Choices: []component.Choice{
-				{Value: "read_committed", Aliases: []string{"Read Committed"}, Description: "Those that were committed."},
-				{Value: "read_uncommitted", Aliases: []string{"Read Uncommitted"}, Description: "All, even those that are later aborted."},
+				component.Labelled("read_committed", "Read Committed", "Those that were committed."),
+				component.Labelled("read_uncommitted", "Read Uncommitted", "All, even those that are later aborted."),
 			}},
 	}),
 	Dynamic: ClientProperty,
@@ -125,7 +122,7 @@ func NewCluster(c *component.Config, readCommitted bool) Cluster {
 		kgo.MetadataMinAge(250 * time.Millisecond),
 	}
 	if strings.HasSuffix(c.Text("security.protocol"), "SSL") {
-		shared = append(shared, kgo.Dialer(dialTLS(component.Service[ssl.Provider](c, "SSL Context Service"))))
+		shared = append(shared, kgo.Dialer(ssl.Dialer(ssl.ClientSettings(c, "SSL Context Service"), 10*time.Second)))
 	}
 	if c.Active("sasl.mechanism") {
 		shared = append(shared, kgo.SASL(mechanism(c)))
@@ -149,15 +146,4 @@ func NewCluster(c *component.Config, readCommitted bool) Cluster {
 	}
 	translate(c, &cluster)
 	return cluster
-}
-
-// dialTLS asks for the settings at each connection, to follow renewed certificates.
-func dialTLS(provider ssl.Provider) func(context.Context, string, string) (net.Conn, error) {
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: 10 * time.Second}}
-		if provider != nil {
-			dialer.Config = provider.ClientConfig()
-		}
-		return dialer.DialContext(ctx, network, address)
-	}
 }

@@ -5,7 +5,6 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"maps"
@@ -110,10 +109,6 @@ type provider struct {
 }
 
 func newProvider(c *component.Config) (any, error) {
-	var settings func() *tls.Config
-	if trust := component.Service[ssl.Provider](c, "SSL Context Service"); trust != nil {
-		settings = trust.ClientConfig
-	}
 	fields := func(properties map[string]string) url.Values {
 		values := url.Values{}
 		for field, property := range properties {
@@ -125,7 +120,7 @@ func newProvider(c *component.Config) (any, error) {
 		return values
 	}
 	p := &provider{
-		url: c.Text("Authorization Server URL"), client: stall.Client(silenceLimit, settings, proxy.Chosen(c)),
+		url: c.Text("Authorization Server URL"), client: stall.Client(silenceLimit, ssl.ClientSettings(c, "SSL Context Service"), proxy.Chosen(c)),
 		window: c.Duration("Refresh Window"), defaultLife: c.Duration("Default Expiration Time"),
 		grant:  fields(map[string]string{"grant_type": "Grant Type", "username": "Username", "password": "Password", "refresh_token": "Refresh Token"}),
 		common: fields(map[string]string{"scope": "Scope", "resource": "Resource", "audience": "Audience"}),

@@ -3,8 +3,6 @@ package redis
 
 import (
 	"context"
-	"crypto/tls"
-	"net"
 	"strings"
 	"sync"
 
@@ -80,10 +78,8 @@ func optionsOf(c *component.Config) *redis.UniversalOptions {
 		// A change that is sent twice would conflict with itself. The processors know how to try again.
 		MaxRetries: -1,
 	}
-	if trust := component.Service[ssl.Provider](c, "SSL Context Service"); trust != nil {
-		options.Dialer = func(ctx context.Context, network, address string) (net.Conn, error) {
-			return (&tls.Dialer{NetDialer: &net.Dialer{Timeout: timeout}, Config: trust.ClientConfig()}).DialContext(ctx, network, address)
-		}
+	if settings := ssl.ClientSettings(c, "SSL Context Service"); settings != nil {
+		options.Dialer = ssl.Dialer(settings, timeout)
 	}
 	return options
 }

@@ -65,7 +65,7 @@ func protocolProperty(aliases ...string) component.Property {
 		Name: "TLS Protocol", Aliases: aliases, Default: "TLS",
 		Description: "The versions of TLS to speak.",
 		Choices: []component.Choice{
-			{Value: "TLS", Aliases: []string{"SSL"}, Description: "TLS 1.3 or 1.2."},
+			component.Labelled("TLS", "SSL", "TLS 1.3 or 1.2."),
 			{Value: "TLSv1.3", Description: "Only TLS 1.3."},
 			{Value: "TLSv1.2", Description: "Only TLS 1.2."},
 			{Value: "TLSv1.1", Unsupported: old},
