@@ -126,7 +126,7 @@ func crash(s site) {
 	s.run("CREATE TABLE ledger (n INT PRIMARY KEY)")
 	h := s.start(database.PutDatabaseRecord, props{
 		"Statement Type": "INSERT", "Table Name": "ledger",
-		"Post-Processing SQL": s.either("SELECT pg_sleep(0.1) FROM pause, generate_series(1, 20)", "DO (SELECT SLEEP(30) FROM pause)"),
+		"Post-Processing SQL": s.either("SELECT pg_sleep(0.1) FROM pause, generate_series(1, 600)", "DO (SELECT SLEEP(60) FROM pause)"),
 	})
 	s.run("CREATE TABLE pause (n INT); INSERT INTO pause VALUES (1)")
 	done := make(chan componenttest.Outputs)

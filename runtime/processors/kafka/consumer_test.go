@@ -195,14 +195,14 @@ func TestFormatsSurviveARoundTrip(t *testing.T) {
 
 func TestConsumerTellsEmptyFromUnreachable(t *testing.T) {
 	t.Parallel()
-	b, cluster := fake(t)
+	b, _ := fake(t)
 	h := b.harness(Consume, with(fromStart, settings{"Topics": "absent"}))
 	if h.Run(); h.Err() != nil {
 		t.Error(h.Err())
 	}
 	expectLog(t, h, "None of the topics exists yet")
 
-	cluster.Close()
+	b = unreachable(t)
 	h = b.harness(Consume, fromStart, settings{"Client Timeout": "100 millis"})
 	if h.Run(); h.Err() == nil || !strings.Contains(h.Err().Error(), b.address) {
 		t.Errorf("got %v", h.Err())

@@ -120,7 +120,9 @@ func testLogins(t *testing.T, server *servers.KafkaServer, kdc *servers.Kerberos
 			equal(t, []int{len(publish.Run(file{Content: "x"})), publish.Pending()}, []int{0, 1})
 			expectLog(t, publish, cause)
 			consume := b.harness(Consume, fromStart, login, settings{"Client Timeout": "1 sec"})
-			consume.Run()
+			for deadline := time.Now().Add(time.Minute); !strings.Contains(consume.Log(), cause) && time.Now().Before(deadline); {
+				consume.Run()
+			}
 			expectLog(t, consume, cause)
 		})
 	}

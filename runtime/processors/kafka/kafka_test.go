@@ -17,6 +17,7 @@ import (
 	"millrace.dev/millrace/runtime/services/csv"
 	"millrace.dev/millrace/runtime/services/json"
 	"millrace.dev/millrace/runtime/services/kafka"
+	"millrace.dev/millrace/test/servers"
 )
 
 type (
@@ -55,6 +56,11 @@ func fake(t testing.TB, options ...kfake.Opt) (broker, *kfake.Cluster) {
 	}
 	t.Cleanup(cluster.Close)
 	return broker{t: t, address: cluster.ListenAddrs()[0]}, cluster
+}
+
+// unreachable returns a cluster that is down. The port of one that was closed could go to another test's.
+func unreachable(t testing.TB) broker {
+	return broker{t: t, address: "127.0.0.1:" + servers.FreePort(t)}
 }
 
 // harness runs a processor against b. NiFi 2's types get a service with these client properties.

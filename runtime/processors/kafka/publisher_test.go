@@ -8,6 +8,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"millrace.dev/millrace/runtime/component"
 )
 
 var (
@@ -95,7 +97,7 @@ func TestPartitioners(t *testing.T) {
 
 func TestFaultsOfTheClusterKeepFlowFilesQueued(t *testing.T) {
 	t.Parallel()
-	b, cluster := fake(t)
+	b, _ := fake(t)
 	h := b.harness(Publish, settings{"Topic Name": "absent"})
 	equal(t, []int{len(h.Run(file{Content: "a"})), h.Pending()}, []int{0, 1})
 	expectLog(t, h, "UNKNOWN_TOPIC_OR_PARTITION")
@@ -103,7 +105,7 @@ func TestFaultsOfTheClusterKeepFlowFilesQueued(t *testing.T) {
 	h = b.harness(Publish, with(toOne, settings{"Failure Strategy": "Rollback", "max.request.size": "1 B"}))
 	equal(t, []int{len(h.Run(file{Content: "too long"})), h.Pending()}, []int{0, 1})
 
-	cluster.Close()
+	b = unreachable(t)
 	h = b.harness(Publish, toOne, settings{"ack.wait.time": "100 millis", "max.block.ms": "100 millis"})
 	equal(t, []int{len(h.Run(file{Content: "a"}, file{Content: "b"})), h.Pending()}, []int{0, 2})
 	expectLog(t, h, "sending to Kafka at "+b.address)
@@ -119,9 +121,17 @@ func TestAnUnansweredBatchIsSentAgainInOrder(t *testing.T) {
 			cluster.KeepControl()
 			return nil, nil, silent.Load()
 		})
-		h := b.harness(Publish, with(toOne, settings{"Transactions Enabled": transactions}), settings{"delivery.timeout.ms": "500"})
+		var p component.Processor
+		d := *Publish
+		d.NewProcessor = func(c *component.Config) (_ component.Processor, err error) {
+			p, err = Publish.NewProcessor(c)
+			return p, err
+		}
+		h := b.harness(&d, with(toOne, settings{"Transactions Enabled": transactions}), settings{"delivery.timeout.ms": "500"})
 		equal(t, []int{len(h.Run(file{Content: "a"}, file{Content: "b"})), h.Pending()}, []int{0, 2})
 		silent.Store(false)
+		// To give up on an answer that is only slow would send a part again.
+		p.(*publisher).resting[0].patience = time.Minute
 		got := h.Run(file{Content: "c"}).Contents("success")
 		for deadline := time.Now().Add(time.Minute); h.Pending() > 0 && time.Now().Before(deadline); {
 			got = append(got, h.Run().Contents("success")...)

@@ -3,7 +3,6 @@ package web
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -16,15 +15,9 @@ import (
 	"millrace.dev/millrace/runtime/services/proxy"
 )
 
-func serveFunc(t *testing.T, handler http.HandlerFunc) string {
-	server := httptest.NewServer(handler)
-	t.Cleanup(server.Close)
-	return server.URL
-}
-
 func TestGetHTTPFetchesEachVersionOnce(t *testing.T) {
 	var version atomic.Int32
-	address := serveFunc(t, func(w http.ResponseWriter, r *http.Request) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		tag := fmt.Sprintf(`"%d"`, version.Load())
 		if w.Header().Set("ETag", tag); r.Header.Get("If-None-Match") == tag {
 			w.WriteHeader(http.StatusNotModified)
@@ -54,7 +47,7 @@ func TestPostHTTPSendsPackages(t *testing.T) {
 func TestTokensAreSharedRenewedAndWaitedFor(t *testing.T) {
 	var issued, revoked atomic.Int32
 	requests := make(chan string, 9)
-	authority := serveFunc(t, func(w http.ResponseWriter, r *http.Request) {
+	authority := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		id, secret, _ := r.BasicAuth()
 		_ = r.ParseForm()
 		requests <- id + ":" + secret + " " + r.PostForm.Encode()
@@ -65,7 +58,7 @@ func TestTokensAreSharedRenewedAndWaitedFor(t *testing.T) {
 		}
 		fmt.Fprintf(w, `{"access_token":"t%d","refresh_token":"r","expires_in":3600}`, issued.Load())
 	})
-	api := serveFunc(t, func(w http.ResponseWriter, r *http.Request) {
+	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == fmt.Sprint("Bearer t", revoked.Load()) {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
@@ -89,11 +82,11 @@ func TestTokensAreSharedRenewedAndWaitedFor(t *testing.T) {
 }
 
 func TestRequestsGoThroughTheProxyService(t *testing.T) {
-	via, err := url.Parse(serveFunc(t, func(w http.ResponseWriter, r *http.Request) {
+	via, err := url.Parse(serve(t, func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, r.RequestURI, " ", r.Header.Get("Proxy-Authorization"))
 	}))
 	must(t, err)
-	origin := serveFunc(t, http.NotFound) + "/x"
+	origin := serve(t, http.NotFound) + "/x"
 	h := componenttest.New(t, InvokeHTTP, table{"HTTP URL": origin, "proxy-configuration-service": "proxy"},
 		componenttest.Service("proxy", proxy.Standard, table{
 			"proxy-type": "HTTP", "proxy-server-host": via.Hostname(), "proxy-server-port": via.Port(), "proxy-user-name": "u", "proxy-user-password": "p",
@@ -102,7 +95,7 @@ func TestRequestsGoThroughTheProxyService(t *testing.T) {
 }
 
 func TestRestLookupSendsAToken(t *testing.T) {
-	address := serveFunc(t, func(w http.ResponseWriter, r *http.Request) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"access_token":%q,"shown":%q}`, r.PostFormValue("client_id"), r.Header.Get("Authorization"))
 	})

@@ -242,11 +242,22 @@ func TestInvokeHTTPReusesConnectionsCookiesAndResponses(t *testing.T) {
 	out := componenttest.New(t, InvokeHTTP, table{"HTTP URL": address, "use-etag": "true"}).Run(f, f, f)
 	equal(t, out.Contents("Response"), []string{"page", "page", "page"})
 	equal(t, downloads.Load(), 1)
-	has(t, out["Response"][2:], table{"invokehttp.status.code": "200", "Got-Cookie": "", "Got-From": out["Response"][0].Attributes["Got-From"]})
+	has(t, out["Response"][2:], table{"invokehttp.status.code": "200", "Got-Cookie": ""})
 
 	out = componenttest.New(t, InvokeHTTP, table{"HTTP URL": address, "use-etag": "true", "etag-max-cache-size": "3 B", "cookie-strategy": "ACCEPT_ALL"}).Run(f, f, f)
 	equal(t, downloads.Load(), 4)
 	has(t, out["Response"][2:], table{"Got-Cookie": "c=1"})
+
+	// net/http gives a connection up if its writer is held up for 50 ms.
+	h := componenttest.New(t, InvokeHTTP, table{"HTTP URL": address, "use-etag": "true"})
+	for deadline := time.Now().Add(time.Minute); ; {
+		responses := h.Run(f, f, f)["Response"]
+		if responses[0].Attributes["Got-From"] == responses[2].Attributes["Got-From"] {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatal("no connection served three requests")
+		}
+	}
 }
 
 func TestInvokeHTTPThroughAProxy(t *testing.T) {
