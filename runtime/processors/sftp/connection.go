@@ -114,7 +114,8 @@ func newPool(c *component.Config) *pool {
 		met: firstuse.Memory{Host: c.Host, Instead: "set Strict Host Key Checking and a Host Key File"},
 	}
 	if c.Bool("Strict Host Key Checking") {
-		p.knownHosts = cmp.Or(c.Text("Host Key File"), filepath.Join(os.Getenv("HOME"), ".ssh", "known_hosts"))
+		home, _ := os.UserHomeDir() // with none, opening the file says so
+		p.knownHosts = cmp.Or(c.Text("Host Key File"), filepath.Join(home, ".ssh", "known_hosts"))
 	}
 	for _, name := range []string{"Hostname", "Port", "Username", "Password", "Private Key Path", "Private Key Passphrase"} {
 		p.templates = append(p.templates, cmp.Or(c.Expression(name), expression.Literal("")))
