@@ -29,3 +29,21 @@ jobs:
           init-shell: none
       # The integration tests install their servers with apt, so they need root.
       - run: sudo env "PATH=$PATH" "GOCACHE=$(go env GOCACHE)" "GOMODCACHE=$(go env GOMODCACHE)" .ci/run
+
+  # The check builds only for its own machine.
+  command:
+    strategy:
+      matrix:
+        runner: [macos-15, windows-2025, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
+        with:
+          go-version: "1.26"
+      - run: go run ./cmd/millrace run examples/quickstart --until-idle
+        env:
+          CGO_ENABLED: "0"
