@@ -238,13 +238,20 @@ func (s *session) store() error {
 		s.outcome.progressed = true
 		n.engine.moves.Add(1)
 	}
-	for _, c := range n.out {
-		c.arrived()
+	if !s.hushed {
+		n.announce()
 	}
 	for _, v := range n.within {
 		v.wake()
 	}
 	return nil
+}
+
+// announce wakes whoever takes what n has sent.
+func (n *node) announce() {
+	for _, c := range n.out {
+		c.arrived()
+	}
 }
 
 // dismiss ends the session's part in its claims.

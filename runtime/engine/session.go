@@ -81,8 +81,8 @@ type session struct {
 	afterSync                []func(context.Context) error
 	afterRollback            []func()
 	durable, yielded, rushed bool
-	// intake is set in a listener's session.
-	intake bool
+	// intake is set in a listener's session, and hushed if its commit is to wake nobody.
+	intake, hushed bool
 	// refreshed is set once the session has read the cluster's state.
 	refreshed bool
 	// err is a misuse or a fault that rules out committing.
