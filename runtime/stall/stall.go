@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 )
 
@@ -39,9 +40,16 @@ func (c conn) Read(p []byte) (int, error) {
 	return c.Conn.Read(p)
 }
 
-func (c conn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.limit)) // If it is closed, the write says so.
-	return c.Conn.Write(p)
+// Write goes piece by piece, since a deadline covers a whole call however much it moves.
+func (c conn) Write(p []byte) (written int, err error) {
+	for piece := range slices.Chunk(p, 64<<10) {
+		_ = c.SetDeadline(time.Now().Add(c.limit)) // If it is closed, the write says so.
+		n, err := c.Conn.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 // Client returns an HTTP client on such connections, which follows no redirect
