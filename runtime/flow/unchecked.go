@@ -96,12 +96,13 @@ func (c *compiler) passThrough(u *unit) {
 		value := u.settings.Properties[key]
 		c.bindExpressions(u, value.Text, u.origins[key].inSource)
 		if found, _ := c.servicesMeant(u, value.Text); len(found) == 1 && !value.Sensitive && found[0].progress != configuring {
-			c.configure(found[0])
-			u.uses, u.broken = append(u.uses, found[0]), u.broken || found[0].broken
+			target := c.actual(found[0])
+			c.configure(target)
+			u.uses, u.broken = append(u.uses, target), u.broken || target.broken
 			if u.unchecked.Services == nil {
 				u.unchecked.Services = map[string]string{}
 			}
-			u.unchecked.Services[key] = found[0].id
+			u.unchecked.Services[key] = target.id
 		}
 	}
 	c.annotate(u, *cmp.Or(u.spec.Annotation, &u.saved.Annotation), u.spec.Annotation == nil)

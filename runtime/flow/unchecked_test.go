@@ -76,6 +76,23 @@ func TestAWorkerCompletesWhatTheOperatorLeftUnchecked(t *testing.T) {
 	}
 }
 
+func TestAnUncheckedProcessorGetsTheServiceThatAPlaceholderStandsFor(t *testing.T) {
+	spec := uncheckedSpec("Step")
+	spec.Processors["Step"] = flow.ProcessorSpec{
+		Python: spec.Processors["Step"].Python, Layers: []flow.Layer{{Properties: map[string]string{"Service": flow.InboundSSLDisplayName}}},
+	}
+	spec.Services = map[string]flow.ServiceSpec{flow.InboundSSLDisplayName: {Type: "Mine"}}
+	spec.Shared = []flow.SharedService{{Name: flow.InboundSSL, ServiceSpec: flow.ServiceSpec{Type: "Mine"}}}
+	plan, problems := flow.Compile(spec, workersRegistry("success").WithPython(nil))
+	if problems.HasErrors() {
+		t.Fatal(problems)
+	}
+	step, _ := plan.Find("Step")
+	if s := plan.Services; len(s) != 1 || s[0].Shared != flow.InboundSSL || step.Unchecked.Services["Service"] != s[0].ID {
+		t.Errorf("the processor refers to %v, and the services are %+v", step.Unchecked.Services, s)
+	}
+}
+
 // throughARevision stores and loads a plan, and checks that the ConfigMap holds no value.
 func throughARevision(t *testing.T, plan *flow.Plan) *flow.Plan {
 	stored, err := revision.Encode(plan, nil)
