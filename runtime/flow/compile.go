@@ -15,6 +15,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/nifi"
+	"millrace.dev/millrace/runtime/suggest"
 )
 
 // Compile validates a flow and returns its plan, with every problem that it has.
@@ -46,7 +47,7 @@ type compiler struct {
 	serviceKeys      directory[*unit]
 	sharedKeys       directory[*unit]
 	substitutedBytes int
-	hints            hints
+	hints            suggest.Budget
 
 	// problems are those that belong to no unit.
 	problems component.Problems

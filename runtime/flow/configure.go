@@ -188,3 +188,40 @@ func (u *unit) normalize() {
 		}
 	}
 }
+
+// constantPrefix returns as much of a property's value as is known before the
+// flow runs, and whether that is all of it.
+func (u *unit) constantPrefix(key string) (prefix string, whole bool) {
+	text := u.config.Text(key)
+	if u.config.Known(key) {
+		return text, true
+	}
+	for {
+		before, after, found := strings.Cut(text, "${")
+		if prefix += before; !found {
+			return prefix, true
+		}
+		name, rest, _ := strings.Cut(after, "}")
+		value, isVariable := u.settings.Variables[name]
+		if inner := strings.TrimPrefix(name, "#{"); inner != name && strings.HasPrefix(rest, "}") {
+			var p component.Value
+			p, isVariable = u.settings.Parameters[strings.Trim(inner, "'")]
+			value, rest = p.Text, rest[1:]
+		}
+		if !isVariable {
+			return prefix, false
+		}
+		prefix, text = prefix+value, rest
+	}
+}
+
+// marked returns the unit's properties that have a mark, count, and have a value.
+func (u *unit) marked(has func(*component.Property) bool) (properties []*component.Property) {
+	for i := range u.definition.Properties {
+		p := &u.definition.Properties[i]
+		if has(p) && u.config.Active(p.Name) && u.config.Has(p.Name) && !u.settings.Properties[p.Name].Unknown {
+			properties = append(properties, p)
+		}
+	}
+	return properties
+}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"time"
@@ -127,11 +128,7 @@ func (c *Component) describe(services map[string]string) describedUnit {
 func (n *Node) describe(services map[string]string) describedUnit {
 	u := n.Component.describe(services)
 	u.Disabled, u.AutoTerminate = n.Disabled, n.Terminated
-	for typeName, kind := range passages {
-		if kind == n.Kind {
-			u.Type = typeName
-		}
-	}
+	u.Type = cmp.Or(n.Kind.passageType(), u.Type)
 	if n.Kind != Processor || n.Disabled {
 		return u
 	}

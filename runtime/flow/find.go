@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"millrace.dev/millrace/runtime/suggest"
 )
 
 // A Part is something in a plan that a user can name.
@@ -79,7 +81,7 @@ func locate(parts []Part, key string) (int, error) {
 			}
 		}
 	}
-	item, whyNot := d.find(key, new(hints))
+	item, whyNot := d.find(key, new(suggest.Budget))
 	if whyNot != "" {
 		return 0, errors.New(whyNot)
 	}

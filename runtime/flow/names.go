@@ -106,10 +106,10 @@ func index[T identified](items []T, root *scope) directory[T] {
 
 // find returns the one item that key names. Otherwise it returns a predicate
 // that says why not, to follow the key in a message.
-func (d directory[T]) find(key string, budget *hints) (item T, whyNot string) {
+func (d directory[T]) find(key string, budget *suggest.Budget) (item T, whyNot string) {
 	switch found := d[key]; len(found) {
 	case 0:
-		return item, "names nothing in the flow" + budget.among(key, d.keys)
+		return item, "names nothing in the flow" + budget.Hint(key, d.keys)
 	case 1:
 		return found[0], ""
 	default:
@@ -118,23 +118,6 @@ func (d directory[T]) find(key string, budget *hints) (item T, whyNot string) {
 }
 
 func (d directory[T]) keys() []string { return sortedKeys(d) }
-
-// hints counts the searches for what a name should have been. Each one reads
-// every name in the flow, so only the first few problems get one.
-type hints int
-
-func (h *hints) spend() bool {
-	const most = 50
-	*h++
-	return *h <= most
-}
-
-func (h *hints) among(name string, candidates func() []string) string {
-	if !h.spend() {
-		return ""
-	}
-	return suggest.Hint(name, candidates())
-}
 
 func ambiguous[T identified](found []T) string {
 	const most = 20

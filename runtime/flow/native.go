@@ -40,10 +40,8 @@ func (e *exporter) writeOut() Spec {
 }
 
 func (e *exporter) typeOf(u *unit) string {
-	for name, kind := range passages {
-		if kind == u.kind {
-			return name
-		}
+	if name := u.kind.passageType(); name != "" {
+		return name
 	}
 	if d := u.definition; d != nil {
 		if _, class := e.registry.Find(d.Name()); class == d.Type {

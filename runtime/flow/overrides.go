@@ -63,7 +63,7 @@ func (c *compiler) overrideUnit(keys directory[*unit], kind Kind, key string, sp
 			u.kind = u.kindOf(spec.Type)
 		}
 	case spec.Type == "" && c.spec.Source != nil:
-		c.invalid(key, "the source has no %s with this name, path or id, and a new one needs a type%s", kind, c.hints.among(key, keys.keys))
+		c.invalid(key, "the source has no %s with this name, path or id, and a new one needs a type%s", kind, c.hints.Hint(key, keys.keys))
 	default:
 		u := &unit{identity: identity{group: c.groupOf(key), id: deriveID(string(kind), key), name: key, key: key}, kind: kind, spec: spec}
 		u.kind = u.kindOf(spec.Type)
@@ -74,6 +74,16 @@ func (c *compiler) overrideUnit(keys directory[*unit], kind Kind, key string, sp
 
 // passages are the types by which a manifest adds a node that is not a processor.
 var passages = map[string]Kind{"Funnel": Funnel, "InputPort": InputPort, "OutputPort": OutputPort}
+
+// passageType returns the type that makes a node of this kind, or "" if it is no passage.
+func (k Kind) passageType() string {
+	for name, kind := range passages {
+		if kind == k {
+			return name
+		}
+	}
+	return ""
+}
 
 // kindOf returns what a manifest's type makes of the unit.
 func (u *unit) kindOf(typeName string) Kind {
@@ -113,7 +123,7 @@ func (c *compiler) overrideLink(keys directory[*link], key string, spec Connecti
 		name := cmp.Or(key, spec.From+" -> "+spec.To)
 		c.links = append(c.links, &link{identity: identity{id: deriveID("connection", key), name: name, key: key}, spec: spec})
 	case c.spec.Source != nil:
-		c.invalid(key, "the source has no connection with this name, path or id, and a new one needs from and to%s", c.hints.among(key, keys.keys))
+		c.invalid(key, "the source has no connection with this name, path or id, and a new one needs from and to%s", c.hints.Hint(key, keys.keys))
 	default:
 		c.invalid(key, "a connection needs both from and to")
 	}

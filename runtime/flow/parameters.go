@@ -38,7 +38,7 @@ type parameters struct {
 	// keys that match one of them equally well.
 	asked   map[string]bool
 	clashes map[string][]string
-	hints   hints
+	hints   suggest.Budget
 }
 
 type reference struct {
@@ -106,7 +106,7 @@ func (ps *parameters) resolve(ref reference, follow func(name string) parameter)
 		p.valueless = true
 	case saved == nil:
 		p.lack = "is not defined; set it under parameters, parametersFrom or parameterRefs"
-		if ps.hints.spend() {
+		if ps.hints.Spend() {
 			p.lack += suggest.Near(ref.name, ps.names())
 		}
 	case saved.Value != nil:
@@ -211,7 +211,7 @@ func (ps *parameters) problems() (problems component.Problems) {
 		if !ps.asked[name] {
 			problems = append(problems, component.Problem{
 				Severity: component.Warning, Code: component.Invalid,
-				Message: fmt.Sprintf("nothing in the flow uses the parameter %q%s", name, cmp.Or(ps.hints.among(name, used), "; remove it")),
+				Message: fmt.Sprintf("nothing in the flow uses the parameter %q%s", name, cmp.Or(ps.hints.Hint(name, used), "; remove it")),
 			})
 		}
 	}

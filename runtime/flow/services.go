@@ -123,7 +123,7 @@ func (c *compiler) noSuchService(u *unit, value component.Value) string {
 		names = func() []string { return append(c.serviceKeys.keys(), c.sharedKeys.keys()...) }
 		fix = "add it under services, or " + fix
 	}
-	return fmt.Sprintf("no service is called %q; %s%s", value, fix, c.hints.among(value.String(), names))
+	return fmt.Sprintf("no service is called %q; %s%s", value, fix, c.hints.Hint(value.String(), names))
 }
 
 // servicesCalled returns the nearest services that an identifier or a name could

@@ -27,6 +27,25 @@ func Type(name string, candidates []string) string {
 	return "; there is no JVM to run scripts in, so use built-in components, or write a processor in Python or Go"
 }
 
+// A Budget limits the hints of one check. Each search reads every name, so
+// giving one for each of many problems would take quadratic time.
+type Budget struct{ spent int }
+
+// Spend reports whether another search may be made.
+func (b *Budget) Spend() bool {
+	const most = 50
+	b.spent++
+	return b.spent <= most
+}
+
+// Hint is [Hint] for as long as the budget lasts, and "" after that.
+func (b *Budget) Hint(name string, candidates func() []string) string {
+	if !b.Spend() {
+		return ""
+	}
+	return Hint(name, candidates())
+}
+
 func within(edits int, name string, candidates []string) string {
 	typed := []rune(strings.ToLower(name))
 	best, bestDistance := "", edits+1
