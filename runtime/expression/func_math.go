@@ -3,7 +3,6 @@ package expression
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"math/big"
 	"math/bits"
@@ -57,7 +56,7 @@ func mathSource(_ value, args []value) (value, error) {
 
 func noMethod(methods map[mathSignature]mathMethod, name string) error {
 	var names, forms []string
-	for signature := range maps.Keys(methods) {
+	for signature := range methods {
 		names = append(names, signature.name)
 		if signature.name == name && signature.second == untyped {
 			forms = append(forms, signature.first.String())

@@ -16,7 +16,8 @@ import (
 // An encoder fails on a character that its charset lacks, where Java writes a question mark.
 func Charset(name string) (encoding.Encoding, error) {
 	key := strings.ToLower(name)
-	switch strings.NewReplacer("-", "", "_", "").Replace(key) {
+	bare := strings.NewReplacer("-", "", "_", "").Replace(key)
+	switch bare {
 	case "utf8", "unicode11utf8":
 		return unicode.UTF8, nil
 	case "utf16", "unicode", "unicodebig":
@@ -37,7 +38,7 @@ func Charset(name string) (encoding.Encoding, error) {
 		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), nil
 	}
 	if name == Trim(name) {
-		for _, candidate := range []string{key, ianaName(key)} {
+		for _, candidate := range []string{key, ianaName(bare)} {
 			// The index gives nil for a name that it knows and does not implement.
 			if charset, err := ianaindex.IANA.Encoding(candidate); err == nil && charset != nil {
 				return charset, nil
@@ -55,10 +56,9 @@ type readsBOM struct {
 
 func (c readsBOM) NewDecoder() *encoding.Decoder { return c.reading.NewDecoder() }
 
-// ianaName translates the lower-case aliases that only Java has. Where x/text lacks a charset but has a
-// superset of it, that is used.
+// ianaName translates the aliases that only Java has, given in lower case with no separators. Where x/text
+// lacks a charset but has a superset of it, that is used.
 func ianaName(alias string) string {
-	alias = strings.NewReplacer("-", "", "_", "").Replace(alias)
 	switch alias {
 	case "ascii", "ascii7", "646", "default":
 		return "us-ascii"

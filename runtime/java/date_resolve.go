@@ -23,9 +23,6 @@ type ParsedDate struct {
 	preferLater bool // of the two times in a repeated hour
 }
 
-// HasZone reports whether the text had an offset or a time zone.
-func (d ParsedDate) HasZone() bool { return d.hasOffset || d.zone != nil }
-
 // In returns the instant, in zone. The text's own offset or zone decides which instant that is, if it has one.
 func (d ParsedDate) In(zone *time.Location) time.Time {
 	if d.hasOffset {

@@ -161,13 +161,6 @@ func (r *Regex) All(s string) iter.Seq2[[]int, error] {
 	}
 }
 
-// FindAll collects [Regex.All].
-func (r *Regex) FindAll(s string) ([][]int, error) {
-	var all [][]int
-	err := r.each(s, func(m []int) bool { all = append(all, m); return true })
-	return all, err
-}
-
 // Split is Pattern.split. A positive limit bounds the number of pieces, zero drops empty pieces from the
 // end, and a negative limit keeps everything.
 func (r *Regex) Split(s string, limit int) ([]string, error) {

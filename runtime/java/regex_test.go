@@ -108,8 +108,8 @@ func FuzzRegex(f *testing.F) {
 		if err != nil || len(text) > 16 || len(pattern) > 40 {
 			return
 		}
-		got, err := re.FindAll(text)
-		var want [][]int
+		var got, want [][]int
+		err = re.each(text, func(m []int) bool { got = append(got, m); return true })
 		if errors.Join(err, re.eachBacktracking(re.backtracking, text, func(m []int) bool { want = append(want, m); return true })) != nil {
 			return
 		}

@@ -89,8 +89,8 @@ func Trim(s string) string {
 	return s
 }
 
-// IsWhitespace is Character.isWhitespace, which leaves out the no-break spaces.
-func IsWhitespace(c rune) bool {
+// isWhitespace is Character.isWhitespace, which leaves out the no-break spaces.
+func isWhitespace(c rune) bool {
 	if c < utf8.RuneSelf {
 		return c >= '\t' && c <= '\r' || c >= 0x1c && c <= ' '
 	}
@@ -98,7 +98,7 @@ func IsWhitespace(c rune) bool {
 }
 
 // IsBlank is String.isBlank.
-func IsBlank(s string) bool { return strings.TrimLeftFunc(s, IsWhitespace) == "" }
+func IsBlank(s string) bool { return strings.TrimLeftFunc(s, isWhitespace) == "" }
 
 // ToUpper is String.toUpperCase, which turns ß into SS.
 func ToUpper(s string) string {
