@@ -27,6 +27,7 @@ import (
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/controllers"
 	"millrace.dev/millrace/controllers/workload"
+	"millrace.dev/millrace/internal/kubetest"
 	"millrace.dev/millrace/runtime/builtin"
 )
 
@@ -57,25 +58,16 @@ func TestMain(m *testing.M) {
 }
 
 func runSuite(m *testing.M) (err error) {
-	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
-		return errors.New("these tests need an API server: run `make test`, or set KUBEBUILDER_ASSETS=$(hack/tool envtest)")
-	}
 	ctrl.SetLogger(funcr.New(func(prefix, args string) { operator.log.add(prefix + " " + args) }, funcr.Options{}))
 	klog.SetLogger(logr.Discard())
 	if err := v1alpha1.AddToScheme(scheme.Scheme); err != nil {
 		return err
 	}
-	env := &envtest.Environment{
-		CRDDirectoryPaths: []string{"../config/crd/bases"}, ErrorIfCRDPathMissing: true,
-		UseExistingCluster:       new(false),
-		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: patience},
-		ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
-	}
+	env := &envtest.Environment{CRDDirectoryPaths: []string{"../config/crd/bases"}}
 	env.ControlPlane.GetAPIServer().Configure().
-		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("service-cluster-ip-range", "10.0.0.0/16").
 		Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
-	if admin, err = env.Start(); err != nil {
+	if admin, err = kubetest.Start(env); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, env.Stop()) }()

@@ -28,6 +28,7 @@ import (
 
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/controllers/workload"
+	"millrace.dev/millrace/internal/kubetest"
 	"millrace.dev/millrace/runtime/cluster"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/engine"
@@ -49,12 +50,8 @@ func TestMain(m *testing.M) {
 }
 
 func runSuite(m *testing.M) (err error) {
-	if os.Getenv("KUBEBUILDER_ASSETS") == "" {
-		return errors.New("these tests need an API server: run `make test`, or set KUBEBUILDER_ASSETS=$(hack/tool envtest)")
-	}
-	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * patience, ControlPlaneStopTimeout: patience}
-	env.ControlPlane.GetAPIServer().Configure().Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	if admin, err = env.Start(); err != nil {
+	env := &envtest.Environment{}
+	if admin, err = kubetest.Start(env); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, env.Stop()) }()
