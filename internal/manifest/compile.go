@@ -40,9 +40,7 @@ func (r *Resolution) Compile(registry *component.Registry) *Compiled {
 	if !r.sourceMissing {
 		var problems component.Problems
 		c.Plan, problems = flow.Compile(r.withEnvironment(c), registry)
-		c.Problems = append(c.Problems, slices.DeleteFunc(problems, func(p component.Problem) bool {
-			return r.awaitsConfig(c.Plan, p.Component)
-		})...)
+		c.Problems = append(c.Problems, r.withoutUnconfigured(c.Plan, problems)...)
 		r.checkInbound(c)
 		if len(c.Plan.Nodes) > 0 {
 			c.Problems = append(c.Problems, monitor(r.definition, c.Plan)...)
@@ -70,11 +68,19 @@ func (r *Resolution) Compile(registry *component.Registry) *Compiled {
 // environment only if the flow turns out to need it. The outcome is then void.
 func (r *Resolution) Err() error { return r.own.err }
 
-// awaitsConfig reports whether name is that of a processor which cannot be
-// judged until its ProcessorConfig is there.
-func (r *Resolution) awaitsConfig(plan *flow.Plan, name string) bool {
-	return slices.ContainsFunc(r.unconfigured, func(key string) bool {
-		return name == key || strings.HasSuffix(name, "/"+key) ||
-			slices.ContainsFunc(plan.Nodes, func(n flow.Node) bool { return n.ID == key && n.Name == name })
+// withoutUnconfigured drops the problems of the processors that cannot be judged
+// until their ProcessorConfig is there. A key is an id, or any end of a path.
+func (r *Resolution) withoutUnconfigured(plan *flow.Plan, problems component.Problems) component.Problems {
+	byID := map[string]bool{}
+	for _, n := range plan.Nodes {
+		byID[n.Name] = r.unconfigured[n.ID]
+	}
+	return slices.DeleteFunc(problems, func(p component.Problem) bool {
+		for rest, more := p.Component, true; more; _, rest, more = strings.Cut(rest, "/") {
+			if r.unconfigured[rest] {
+				return true
+			}
+		}
+		return byID[p.Component]
 	})
 }

@@ -1,6 +1,8 @@
 package manifest_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -49,4 +51,27 @@ func TestMissingObjectIsTheOnlyProblem(t *testing.T) {
 	expect(t, compile(head+rest).Problems, `missing-value: Call: needs ProcessorConfig "gone"`)
 	expect(t, compile(head+"  source: {configMapKeyRef: {name: gone, key: k}}"+rest).Problems,
 		`missing-value: source: needs ConfigMap "gone"`, `missing-value: Call: needs ProcessorConfig "gone"`)
+}
+
+// BenchmarkMissingObjects compiles a flow none of whose references can be followed.
+// The time for each processor should not grow with their number.
+func BenchmarkMissingObjects(b *testing.B) {
+	for _, n := range []int{300, 3000} {
+		var processors, keys strings.Builder
+		for i := range n {
+			fmt.Fprintf(&processors, "    Call %d: {type: Call, configRef: gone, propertyRefs: {URL: {kind: Secret, name: s, key: url-%[1]d}}}\n", i)
+			fmt.Fprintf(&keys, "url_%d: u, ", i)
+		}
+		f := load(head + "  processors:\n" + processors.String() +
+			"---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {" + keys.String() + "}}").Flows()[0]
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				r, err := manifest.Resolve(b.Context(), f.Getter, f.Definition, manifest.Options{})
+				if err != nil || len(r.Compile(registry).Problems) != 2*n {
+					b.Fatal("want two problems for each processor, and no error:", err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/processor")
+		})
+	}
 }

@@ -109,6 +109,7 @@ type resolver struct {
 	refs     map[Ref]bool
 	files    map[string][]byte
 	problems component.Problems
+	hints    suggest.Budget
 }
 
 func (r *reader) resolver(filesDir string) *resolver {
@@ -138,7 +139,7 @@ func (r *resolver) entry(at place, ref Ref, key string) ([]byte, bool) {
 	if entries == nil {
 		r.report(at, component.MissingValue, "needs %v, which was not found; create it with the key %q", ref, key)
 	} else if !ok {
-		hint := cmp.Or(suggest.Hint(key, sortedKeys(entries)), "; add it")
+		hint := cmp.Or(r.hints.Hint(key, func() []string { return sortedKeys(entries) }), "; add it")
 		r.report(at, component.MissingValue, "needs the key %q, which %v does not have%s", key, ref, hint)
 	}
 	return data, ok

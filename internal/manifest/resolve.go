@@ -42,8 +42,8 @@ type Resolution struct {
 	// ControllerServices the flow uses.
 	shared        map[string]*resolver
 	sourceMissing bool
-	// unconfigured lists the processors whose ProcessorConfig is missing.
-	unconfigured []string
+	// unconfigured holds the keys of the processors whose ProcessorConfig is missing.
+	unconfigured map[string]bool
 	inbound      v1alpha1.Inbound
 }
 
@@ -61,10 +61,11 @@ func Resolve(ctx context.Context, getter Getter, definition *v1alpha1.FlowDefini
 			Services:    map[string]flow.ServiceSpec{},
 			Connections: map[string]flow.ConnectionSpec{},
 		},
-		definition: spec,
-		options:    options,
-		own:        objects.resolver(options.FilesDir),
-		shared:     map[string]*resolver{},
+		definition:   spec,
+		options:      options,
+		own:          objects.resolver(options.FilesDir),
+		shared:       map[string]*resolver{},
+		unconfigured: map[string]bool{},
 	}
 	if options.Cluster {
 		r.Spec.TimeZone, r.Spec.Volumes = cmp.Or(spec.TimeZone, "UTC"), volumes(spec.Volumes)
@@ -178,10 +179,10 @@ func (r *Resolution) processor(key string, inline v1alpha1.Processor) flow.Proce
 		switch config := r.own.processorConfig(inline.ConfigRef); {
 		case config == nil:
 			r.own.report(at, component.MissingValue, "needs %v, which was not found; create it, or correct configRef", ref)
-			r.unconfigured = append(r.unconfigured, key)
+			r.unconfigured[key] = true
 		case inline.Type != "" && component.ShortType(inline.Type) != component.ShortType(config.Spec.Type):
 			r.own.report(at, component.Invalid, "%v is for the type %s; remove type or configRef", ref, config.Spec.Type)
-			r.unconfigured = append(r.unconfigured, key)
+			r.unconfigured[key] = true
 		default:
 			r.own.overlay(&spec, key, config.Spec.ProcessorSettings)
 		}

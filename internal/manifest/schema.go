@@ -49,6 +49,12 @@ func checkSchema(value any) violations {
 		v.check(s.MinReplicas == nil || *s.MinReplicas >= 1 && *s.MinReplicas <= s.MaxReplicas, "minReplicas", "has to be from 1 to maxReplicas")
 		v.check(s.ScaleDownDelaySeconds == nil || *s.ScaleDownDelaySeconds >= 0 && *s.ScaleDownDelaySeconds <= 86400,
 			"scaleDownDelaySeconds", "has to be from 0 to 86400")
+	case *v1alpha1.KPI:
+		v.required("metric", s.Metric)
+		v.check(s.Above != nil || s.Below != nil, "", "needs above, below or both")
+		subjects := slices.DeleteFunc([]string{s.Group, s.Processor, s.Connection}, func(key string) bool { return key == "" })
+		v.check(len(subjects) <= 1, "", "may have at most one of group, processor and connection")
+		v.enum("severity", s.Severity, "info", "warning", "critical")
 	case *v1alpha1.Inbound:
 		v.atMost("allowedRanges", len(s.AllowedRanges), 256)
 	case *v1alpha1.InboundService:
@@ -108,6 +114,7 @@ func (v *violations) flowSpec(s *v1alpha1.FlowDefinitionSpec) {
 	v.enum("size", string(s.Size), "ExtraSmall", "Small", "Medium", "Large")
 	v.atMost("parametersFrom", len(s.ParametersFrom), 64)
 	v.atMost("processors", len(s.Processors), 10000)
+	v.atMost("kpis", len(s.KPIs), 200)
 	v.atMost("volumes", len(s.Volumes), 32)
 	names, paths := map[string]bool{}, map[string]bool{}
 	for _, volume := range s.Volumes {
@@ -140,7 +147,7 @@ func (v *violations) exactlyOne(names string, pointers ...any) {
 
 func (v *violations) keys(field string, keys []string) {
 	for _, key := range keys {
-		v.check(len(validation.IsConfigMapKey(key)) == 0, field,
+		v.check(validKey(key), field,
 			`has the key %q, and a key may hold only letters, digits and "-_."; BATCH_SIZE sets the parameter "Batch Size"`, key)
 	}
 }

@@ -9,14 +9,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
+
+	"millrace.dev/millrace/internal/kubetest"
 )
 
 // The rules are written twice, as markers and in schema.go. This holds them together.
 func TestLoadAgreesWithTheAPIServer(t *testing.T) {
-	server := &envtest.Environment{CRDDirectoryPaths: []string{"../../config/crd/bases"}, ErrorIfCRDPathMissing: true}
-	config, err := server.Start()
+	server := &envtest.Environment{CRDDirectoryPaths: []string{"../../config/crd/bases"}}
+	config, err := kubetest.Start(server)
 	if err != nil {
-		t.Fatalf("%v; `make test` provides an API server", err)
+		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = server.Stop() })
 	c, err := client.New(config, client.Options{})
@@ -37,15 +39,19 @@ func TestLoadAgreesWithTheAPIServer(t *testing.T) {
 		"autoscaling":         {"{}", "{maxReplicas: 2}", "{minReplicas: 0, maxReplicas: 2}", "{minReplicas: 3, maxReplicas: 2}", "{maxReplicas: 2, scaleDownDelaySeconds: -1}"},
 		"podTemplate":         {"{spec: {nodeSelector: {a: b}, containers: [{name: worker, env: [{name: A, value: b}]}]}}", "{spec: []}", "{labels: {}}"},
 		"inbound":             {"{service: {type: NodePort, labels: {a: b}}}", "{service: {type: ExternalName}}", "{ingress: {}}", "{gateway: {}}", "{gateway: {name: a, routeKind: b}}", "{tls: {}}"},
-		"suspend":             {"yes", "'true'"},
-		"source":              {"{}", "{configMapKeyRef: {name: a}}", "{configMapKeyRef: {key: a}}"},
-		"parameters":          {"{a: ''}", "{a: 1}", "{a: no}", "{a: 2024-01-02}"},
-		"parameterRefs":       {"{a: {kind: secret, name: a, key: a}}", "{a: {name: a, key: a}}", "{a: {kind: Secret, name: '', key: a}}"},
-		"parametersFrom":      {"[{}]", "[{secretRef: {}}]", "[{secretRef: {name: a}, configMapRef: {name: a}}]", "[" + strings.Repeat("{secretRef: {name: a}},", 65) + "]"},
-		"connections":         {"{a: {maxCount: -1}}", "{a: {loadBalance: SingleNode}}", "{a: {loadBalance: x}}"},
-		"services":            {"{a: {variables: {a: b}, parameterContext: c}}", "{a: {disabled: true}}"},
-		"storage":             {"{size: 1Gi}", "{size: 1000}", "{size: 1 GB}"},
-		"resources":           {"{limits: {cpu: 1}}", "{limits: {cpu: 500m}}", "{limits: {cpu: 0.5}}"},
+		"kpis": {
+			"{a: {metric: errors, above: 1}}", "{a: {metric: errors}}", "{a: {above: 1}}", "{a: {metric: errors, below: 1, severity: loud}}",
+			"{a: {metric: errors, above: 1, group: a, processor: b}}",
+		},
+		"suspend":        {"yes", "'true'"},
+		"source":         {"{}", "{configMapKeyRef: {name: a}}", "{configMapKeyRef: {key: a}}"},
+		"parameters":     {"{a: ''}", "{a: 1}", "{a: no}", "{a: 2024-01-02}"},
+		"parameterRefs":  {"{a: {kind: secret, name: a, key: a}}", "{a: {name: a, key: a}}", "{a: {kind: Secret, name: '', key: a}}"},
+		"parametersFrom": {"[{}]", "[{secretRef: {}}]", "[{secretRef: {name: a}, configMapRef: {name: a}}]", "[" + strings.Repeat("{secretRef: {name: a}},", 65) + "]"},
+		"connections":    {"{a: {maxCount: -1}}", "{a: {loadBalance: SingleNode}}", "{a: {loadBalance: x}}"},
+		"services":       {"{a: {variables: {a: b}, parameterContext: c}}", "{a: {disabled: true}}"},
+		"storage":        {"{size: 1Gi}", "{size: 1000}", "{size: 1 GB}"},
+		"resources":      {"{limits: {cpu: 1}}", "{limits: {cpu: 500m}}", "{limits: {cpu: 0.5}}"},
 		"volumes": {
 			"[{name: a, mountPath: /a}]", "[{name: a, mountPath: /a, claim: {}}]", "[{name: a, mountPath: /a, claim: {}, emptyDir: {}}]",
 			"[{name: A, mountPath: /a, claim: {}}]", "[{name: a, mountPath: /, claim: {}}]", "[{name: a, mountPath: '/a:b', claim: {}}]",
