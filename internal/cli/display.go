@@ -144,9 +144,11 @@ func showDuration(d time.Duration) string {
 
 func showTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04:05.000") }
 
-func showCount(n int64) string {
+func showCount(n int64) string { return counted(n, "FlowFile") }
+
+func counted[N int | int64](n N, noun string) string {
 	if n == 1 {
-		return "1 FlowFile"
+		return "1 " + noun
 	}
-	return fmt.Sprintf("%d FlowFiles", n)
+	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -102,11 +102,13 @@ func printProblems(cmd *cobra.Command, problems component.Problems) error {
 	return nil
 }
 
+// problemLine keeps the line breaks of a message, which may be a Python traceback.
 func problemLine(p component.Problem) string {
+	line := fmt.Sprintf("%s: %v", p.Severity, p)
 	if p.Severity == component.Error {
-		return fmt.Sprintf("error: %v [%s]", p, p.Code)
+		line += fmt.Sprintf(" [%s]", p.Code)
 	}
-	return fmt.Sprintf("%s: %v", p.Severity, p)
+	return escape(line, "\n\t")
 }
 
 func flowName(flow manifest.Flow) string {

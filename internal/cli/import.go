@@ -48,7 +48,7 @@ values are never written: the manifests refer to a Secret for them.`,
 				err = writeBase(cmd, result, dir, force)
 			}
 			if err == nil && len(result.Notes) > 0 {
-				cmd.PrintErrln(strings.Join(result.Notes, "\n"))
+				cmd.PrintErrln(escape(strings.Join(result.Notes, "\n"), "\n\t"))
 			}
 			return err
 		},

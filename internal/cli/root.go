@@ -55,8 +55,9 @@ func Main(registry *component.Registry) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
+	registry = registry.WithPython(localPython)
 	for _, command := range commands {
-		root.AddCommand(command(registry.WithPython(localPython)))
+		root.AddCommand(command(registry))
 	}
 
 	err := root.Execute()

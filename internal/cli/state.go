@@ -3,13 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"millrace.dev/millrace/internal/manifest"
 	"millrace.dev/millrace/runtime/admin"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/flow"
@@ -158,16 +157,7 @@ func (o *lookout) stateImport() *cobra.Command {
 	}
 	node := cmd.Flags().String("node", "", "take the local state of the NiFi node with this `address`, where there are several")
 	cmd.RunE = o.onComponent(2, 2, func(l look, part flow.Part) error {
-		in := l.InOrStdin()
-		if l.args[0] != "-" {
-			file, err := os.Open(l.args[0])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			in = file
-		}
-		data, err := io.ReadAll(io.LimitReader(in, nifi.MaxSize))
+		data, err := manifest.ReadFile(l.args[0], l.InOrStdin())
 		if err != nil {
 			return err
 		}

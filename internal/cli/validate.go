@@ -125,16 +125,20 @@ func (v *validation) check(cmd *cobra.Command, paths []string) error {
 func checkAlone[T metav1.Object](cmd *cobra.Command, v *validation, set *manifest.Set,
 	check func(context.Context, manifest.Getter, T, *component.Registry) (*manifest.Checked, error),
 ) error {
-	ofFlows := slices.DeleteFunc(slices.Clone(v.findings), func(f finding) bool { return f.Component == "" })
+	type complaint struct{ property, message string }
+	shown := map[complaint]bool{}
+	for _, f := range v.findings {
+		if f.Component != "" {
+			shown[complaint{f.Property, f.Message}] = true
+		}
+	}
 	for _, object := range manifest.Objects[T](set) {
 		checked, err := check(cmd.Context(), set.In(object.GetNamespace()), object, v.registry)
 		if err != nil {
 			return err
 		}
 		v.checked = append(v.checked, object.GetName())
-		v.add("", slices.DeleteFunc(checked.Problems, func(p component.Problem) bool {
-			return slices.ContainsFunc(ofFlows, func(f finding) bool { return f.Property == p.Property && f.Message == p.Message })
-		})...)
+		v.add("", slices.DeleteFunc(checked.Problems, func(p component.Problem) bool { return shown[complaint{p.Property, p.Message}] })...)
 	}
 	return nil
 }
@@ -170,7 +174,10 @@ func (v *validation) writeText(cmd *cobra.Command) error {
 // writePlans leaves stdout to the plans, so that two of them can be compared.
 func (v *validation) writePlans(cmd *cobra.Command) error {
 	cmd.PrintErr(v.lines())
-	for _, plan := range v.plans {
+	for i, plan := range v.plans {
+		if i > 0 {
+			fmt.Fprintln(cmd.OutOrStdout(), "---")
+		}
 		if err := plan.Describe(cmd.OutOrStdout()); err != nil {
 			return err
 		}
@@ -187,11 +194,4 @@ func (v *validation) lines() string {
 		b.WriteString(problemLine(f.Problem) + "\n")
 	}
 	return b.String()
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

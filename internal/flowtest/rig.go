@@ -250,9 +250,17 @@ func (r *rig) blocking(compiled *flow.Plan, problems component.Problems) error {
 	for _, s := range r.plan.Services {
 		note(s.Component)
 	}
+	// Most problems give a whole name, which spares a search of the plan for each.
+	ids := map[string]string{}
+	for _, part := range compiled.ComponentParts() {
+		ids[part.Name] = part.ID
+	}
 	return slices.DeleteFunc(slices.Clone(problems), func(p component.Problem) bool {
 		if p.Code == component.Invalid || p.Code == component.Malformed {
 			return false
+		}
+		if id, named := ids[p.Component]; named {
+			return !r.running[id]
 		}
 		if c, err := compiled.Find(p.Component); err == nil {
 			return !r.running[c.ID]

@@ -3,6 +3,7 @@ package flowtest
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -18,7 +19,7 @@ func (r *rig) stub(n *flow.Node, s stubbed) (*component.Definition, error) {
 	if n.Kind != flow.Processor || r.isSource(n) {
 		return nil, r.errorf(s.Line, "%q needs no stub: sources never run, and ports and funnels stay inside; give an input at it", n.Name)
 	}
-	replies := append(s.Replies[:len(s.Replies):len(s.Replies)], s.reply)
+	replies := append(slices.Clip(s.Replies), s.reply)
 	for i := range replies {
 		reply := &replies[i]
 		var err error
