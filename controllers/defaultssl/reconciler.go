@@ -10,8 +10,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -78,7 +78,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	if len(owners) == 0 {
 		r.tracker.Forget(req.NamespacedName)
-		forgetExpiry(req.Namespace)
+		expiry().publish(req.Namespace, nil)
 		delete(r.warned, req.Namespace)
 		return ctrl.Result{}, r.withdraw(ctx, services)
 	}
@@ -89,7 +89,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	meta := metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name, OwnerReferences: owners}
 	storeErr := r.writeStore(ctx, meta, built.Files)
-	publishExpiry(req.Namespace, built.Certificates)
+	expiry().publish(req.Namespace, built.Certificates)
 	if slices.ContainsFunc(services, manifest.OwnDefaultSSL) {
 		return report.Retry(errors.Join(storeErr, r.withdraw(ctx, services)))
 	}
@@ -106,18 +106,15 @@ func (r *reconciler) flows(ctx context.Context, namespace string, store *corev1.
 	if err := r.client.List(ctx, &flows, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, nil, fmt.Errorf("list the flows: %w", err)
 	}
-	byName := map[string]*v1alpha1.FlowDefinition{}
+	slices.SortFunc(flows.Items, func(a, b v1alpha1.FlowDefinition) int { return strings.Compare(a.Name, b.Name) })
 	for i := range flows.Items {
-		byName[flows.Items[i].Name] = &flows.Items[i]
-	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		def := byName[name]
+		def := &flows.Items[i]
 		if uses(def) {
-			users = append(users, name)
+			users = append(users, def.Name)
 		}
 		if uses(def) || slices.ContainsFunc(store.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == def.UID }) {
 			owners = append(owners, metav1.OwnerReference{
-				APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindFlowDefinition, Name: name, UID: def.UID,
+				APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindFlowDefinition, Name: def.Name, UID: def.UID,
 			})
 		}
 	}

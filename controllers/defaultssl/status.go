@@ -6,14 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/controllers/report"
@@ -104,24 +101,4 @@ func (r *reconciler) warn(service *v1alpha1.ControllerService, warnings componen
 // subject is cut so that a status, an event and a label all take it.
 func subject(c trust.Certificate) string {
 	return fmt.Sprintf("%.150s", strings.ToValidUTF8(c.Subject.String(), ""))
-}
-
-var expiry = sync.OnceValue(func() *prometheus.GaugeVec {
-	gauge := prometheus.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "millrace_certificate_expiry_timestamp_seconds",
-		Help: "When a certificate of a namespace's Default SSL Context Service expires.",
-	}, []string{"flow_namespace", "source", "subject", "serial"})
-	metrics.Registry.MustRegister(gauge)
-	return gauge
-})
-
-func forgetExpiry(namespace string) {
-	expiry().DeletePartialMatch(prometheus.Labels{"flow_namespace": namespace})
-}
-
-func publishExpiry(namespace string, certificates []trust.Certificate) {
-	forgetExpiry(namespace)
-	for _, c := range certificates {
-		expiry().WithLabelValues(namespace, c.Source, subject(c), c.SerialNumber.Text(16)).Set(float64(c.NotAfter.Unix()))
-	}
 }
