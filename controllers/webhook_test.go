@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -27,14 +28,26 @@ func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, t
 	w.add(text)
 }
 
+// reservePort returns a loopback port to listen on. A connection that stays open
+// on it keeps the system from giving it to another test meanwhile.
+func reservePort(t *testing.T) int {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	near, err := net.Dial("tcp", listener.Addr().String())
+	must(t, err)
+	far, err := listener.Accept()
+	must(t, err)
+	t.Cleanup(func() { must(t, errors.Join(near.Close(), far.Close())) })
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
 // installWebhook installs the chart's webhook for one namespace, pointed at loopback.
 // It fails closed, so that no request can pass for having gone unchecked.
 func installWebhook(t *testing.T, ns namespace) {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	port := listener.Addr().(*net.TCPAddr).Port
-	must(t, listener.Close())
+	port := reservePort(t)
 
 	// The renewer's controller is named after this, and a process can use such a name only once.
 	name := ns.name + "-webhook"

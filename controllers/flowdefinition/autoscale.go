@@ -107,10 +107,3 @@ func (p *pass) policy() autoscale.Policy {
 	}
 	return policy
 }
-
-// recheckIn arranges for another pass after d, unless one comes sooner.
-func (p *pass) recheckIn(d time.Duration) {
-	if d = max(d, time.Millisecond); p.recheck == 0 || d < p.recheck {
-		p.recheck = d
-	}
-}

@@ -180,3 +180,14 @@ func (p *pass) deploy(ctx context.Context) (report.Outcome, error) {
 func (p *pass) inFlow() []client.ListOption {
 	return []client.ListOption{client.InNamespace(p.def.Namespace), client.MatchingLabels(workload.Selector(p.def))}
 }
+
+// recheckIn arranges for another pass after d, unless one comes sooner.
+func (p *pass) recheckIn(d time.Duration) {
+	if d = max(d, time.Millisecond); p.recheck == 0 || d < p.recheck {
+		p.recheck = d
+	}
+}
+
+func (p *pass) warn(format string, args ...any) {
+	p.problems = append(p.problems, component.Problem{Severity: component.Warning, Code: component.Invalid, Message: fmt.Sprintf(format, args...)})
+}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -15,9 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"millrace.dev/millrace/controllers/workload"
 	"millrace.dev/millrace/runtime/cluster"
 	"millrace.dev/millrace/runtime/engine"
-	"millrace.dev/millrace/runtime/flow"
 )
 
 // +kubebuilder:rbac:groups="",resources=pods,verbs=patch
@@ -96,7 +94,7 @@ func (p *pass) ask(ctx context.Context, pods []*corev1.Pod, order *cluster.Order
 			own.PodUID = string(pod.UID)
 		}
 		calls.Go(func() {
-			a.Report, a.err = workers.Ask(ctx, pod.Name, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(flow.PeerPort)), own)
+			a.Report, a.err = workers.Ask(ctx, pod.Name, workload.PeerAddress(pod), own)
 		})
 	}
 	calls.Wait()

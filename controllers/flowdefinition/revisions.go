@@ -30,6 +30,10 @@ type stored struct {
 	inbound string
 }
 
+func storedIn(configMap *corev1.ConfigMap, rev workload.Revision) *stored {
+	return &stored{rev, configMap.Annotations[failureAnnotation], configMap.Annotations[inboundAnnotation]}
+}
+
 // store makes sure that a compiled flow exists as a revision.
 func (p *pass) store(ctx context.Context, compiled *inputs.Compiled) (*stored, error) {
 	salt, err := ensure(ctx, p, workload.SaltSecret(p.def, []byte(rand.Text())))
@@ -44,7 +48,7 @@ func (p *pass) store(ctx context.Context, compiled *inputs.Compiled) (*stored, e
 	if err != nil {
 		return nil, err
 	}
-	s := &stored{rev, configMap.Annotations[failureAnnotation], configMap.Annotations[inboundAnnotation]}
+	s := storedIn(configMap, rev)
 	return s, p.noteInbound(ctx, s)
 }
 
@@ -63,7 +67,7 @@ func (p *pass) load(ctx context.Context, name string) (*stored, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &stored{rev, configMap.Annotations[failureAnnotation], configMap.Annotations[inboundAnnotation]}, nil
+	return storedIn(configMap, rev), nil
 }
 
 func (p *pass) markFailed(ctx context.Context, rev *stored, failure string) error {

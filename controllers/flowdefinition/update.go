@@ -2,7 +2,6 @@ package flowdefinition
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/runtime/cluster"
-	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/engine"
 )
 
@@ -69,8 +67,4 @@ func (p *pass) reportStranded(ctx context.Context, workers []*corev1.Pod) {
 			p.recheckIn(strandedPoll)
 		}
 	}
-}
-
-func (p *pass) warn(format string, args ...any) {
-	p.problems = append(p.problems, component.Problem{Severity: component.Warning, Code: component.Invalid, Message: fmt.Sprintf(format, args...)})
 }

@@ -9,8 +9,6 @@ package monitor
 import (
 	"context"
 	"fmt"
-	"net"
-	"strconv"
 	"sync"
 	"time"
 
@@ -26,7 +24,6 @@ import (
 	"millrace.dev/millrace/controllers/workload"
 	"millrace.dev/millrace/runtime/admin"
 	"millrace.dev/millrace/runtime/cluster"
-	"millrace.dev/millrace/runtime/flow"
 	"millrace.dev/millrace/runtime/revision"
 )
 
@@ -155,7 +152,7 @@ func (r *reconciler) ask(ctx context.Context, def *v1alpha1.FlowDefinition, w *w
 		}
 		// Why a worker does not answer shows in the flow's readiness.
 		calls.Go(func() {
-			reports[i], _ = w.workers.Ask(ctx, pod.Name, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(flow.PeerPort)), nil)
+			reports[i], _ = w.workers.Ask(ctx, pod.Name, workload.PeerAddress(&pod), nil)
 		})
 	}
 	calls.Wait()

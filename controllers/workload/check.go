@@ -2,7 +2,6 @@ package workload
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -75,7 +74,7 @@ func checkAnnotations(at string, annotations map[string]string) (mistakes []stri
 }
 
 func checkKeys(at string, given, own map[string]string) (mistakes []string) {
-	for key := range maps.Keys(given) {
+	for key := range given {
 		if own[key] != "" || strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/") {
 			mistakes = append(mistakes, fmt.Sprintf("%s has %q, which is the operator's to set; remove it", at, key))
 		}

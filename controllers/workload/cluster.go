@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"net"
 	"slices"
 	"strconv"
 
@@ -10,6 +11,7 @@ import (
 
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/runtime/cluster"
+	"millrace.dev/millrace/runtime/flow"
 )
 
 func accountName(def *v1alpha1.FlowDefinition) string { return def.Name + "-worker" }
@@ -19,6 +21,11 @@ func CredentialsName(def *v1alpha1.FlowDefinition) string { return def.Name + "-
 
 // DataClaimName returns the name of the claim that holds a worker's queues.
 func DataClaimName(pod string) string { return dataVolume + "-" + pod }
+
+// PeerAddress returns where the operator calls a worker.
+func PeerAddress(pod *corev1.Pod) string {
+	return net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(flow.PeerPort))
+}
 
 // ServiceAccount is the workers' identity.
 func ServiceAccount(def *v1alpha1.FlowDefinition, rev Revision) *corev1.ServiceAccount {

@@ -94,6 +94,7 @@ func TestASoleWorkerLeadsWithoutTheAPIServer(t *testing.T) {
 			return lease.Spec.LeaseDurationSeconds != nil && *lease.Spec.LeaseDurationSeconds > 3600 == want
 		}
 	}
+	s.await("a primary", first.IsPrimary)
 	s.await("a lasting Lease", lasts(true))
 	time.Sleep(leaseDuration / 3) // for the answer to reach the worker
 	first.cutOff.Store(true)

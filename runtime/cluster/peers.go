@@ -31,17 +31,12 @@ var refusals = map[int]error{
 func (m *Member) serve(listener net.Listener) {
 	m.route(workerRole, "POST /v1/transfer", m.serveTransfer)
 	m.route(workerRole, "POST /v1/ask", m.serveAsk)
-	m.Handle("GET /v1/report", m.serveReport)
-	m.Handle("POST /v1/order", m.serveOrder)
+	m.route(operatorRole, "GET /v1/report", m.serveReport)
+	m.route(operatorRole, "POST /v1/order", m.serveOrder)
 	m.server.Handler, m.server.HTTP2, m.server.ReadHeaderTimeout = &m.mux, pings(), apiTimeout
 	m.server.ErrorLog = slog.NewLogLogger(m.log.Handler(), slog.LevelDebug) // port scans fail their handshakes
 	config := &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return m.mountedCredentials() }}
 	_ = m.server.Serve(tls.NewListener(listener, config)) // it ends with Leave
-}
-
-// Handle serves a pattern of [http.ServeMux] to a [Client], and to nobody else.
-func (m *Member) Handle(pattern string, handler http.HandlerFunc) {
-	m.route(operatorRole, pattern, handler)
 }
 
 func (m *Member) route(role, pattern string, handler http.HandlerFunc) {
