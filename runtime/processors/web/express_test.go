@@ -106,16 +106,20 @@ func TestTheExpressAnswersAsNetHTTPDoes(t *testing.T) {
 	}
 }
 
-// ask sends one request, and returns the answer.
-func ask(t *testing.T, conn net.Conn, request string) *http.Response {
+type verdict struct {
+	Status int
+	Last   bool
+}
+
+// ask sends one request, and waits for the answer.
+func ask(t *testing.T, conn net.Conn, request string) verdict {
 	t.Helper()
 	_, err := io.WriteString(conn, request)
 	must(t, err)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	must(t, err)
-	_, err = io.Copy(io.Discard, response.Body)
-	must(t, err)
-	return response
+	defer response.Body.Close()
+	return verdict{response.StatusCode, response.Close}
 }
 
 func TestAClientIsKnownOnEitherSideOfTheExpress(t *testing.T) {
@@ -129,9 +133,9 @@ func TestAClientIsKnownOnEitherSideOfTheExpress(t *testing.T) {
 				conn, err := tls.Dial("tcp", s.addresses[0], &tls.Config{RootCAs: ca.Pool(), Certificates: []tls.Certificate{ca.Issue(t, name).Certificate}})
 				must(t, err)
 				// This is taken over before anyone has looked at the certificate.
-				equal(t, ask(t, conn, strings.Replace(small, "contentListener", "elsewhere", 1)).StatusCode, 404)
+				equal(t, ask(t, conn, strings.Replace(small, "contentListener", "elsewhere", 1)).Status, 404)
 				for _, request := range requests {
-					equal(t, ask(t, conn, request).StatusCode, status)
+					equal(t, ask(t, conn, request).Status, status)
 				}
 				conn.Close()
 			}
@@ -167,7 +171,7 @@ func TestAStopFinishesExpressRequestsAndClosesIdleConnections(t *testing.T) {
 	stopped := make(chan error, 1)
 	go func() { stopped <- l.run(ctx) }()
 
-	equal(t, ask(t, idle, posting("", "quick")).Close, false)
+	equal(t, ask(t, idle, posting("", "quick")), verdict{Status: 200})
 	go func() {
 		<-entered
 		stop()
@@ -177,7 +181,6 @@ func TestAStopFinishesExpressRequestsAndClosesIdleConnections(t *testing.T) {
 		}
 		close(release)
 	}()
-	answer := ask(t, busy, posting("", "slow"))
-	equal(t, answer.StatusCode == http.StatusOK && answer.Close, true)
+	equal(t, ask(t, busy, posting("", "slow")), verdict{Status: 200, Last: true})
 	must(t, <-stopped)
 }
