@@ -171,7 +171,7 @@ func (p avroParser) fields(o object, schema *Schema) error {
 func logicalType(o object, base *Type) *Type {
 	logical := strings.TrimPrefix(member[string](o, "logicalType"), "local-")
 	sort, resolution, _ := strings.Cut(logical, "-")
-	unit, known := map[string]time.Duration{"millis": 0, "micros": time.Microsecond, "nanos": time.Nanosecond}[resolution]
+	unit, known := map[string]time.Duration{"millis": time.Millisecond, "micros": time.Microsecond, "nanos": time.Nanosecond}[resolution]
 	precision, _ := member[json.Number](o, "precision").Int64()
 	scale, _ := member[json.Number](o, "scale").Int64()
 	switch {

@@ -3,7 +3,7 @@ package record
 import "strings"
 
 // Guess returns what a cell of a text format most likely means. Text is taken
-// for a number only if that loses nothing, so 007 is a String.
+// for a number only if that loses nothing, so 007 and 12E4 are Strings.
 func Guess(text string, formats *Formats) Value {
 	if v, _ := guessPlain(text); v.kind != Null {
 		return v
@@ -29,6 +29,9 @@ func Confirms(text string, kind Kind, formats *Formats) bool {
 func guessPlain(text string) (Value, numeral) {
 	n, ok := scanNumeral(text)
 	switch {
+	case ok && n.exponent && isScientific(text, n):
+		v, _ := NumberValue(text)
+		return v, n
 	case !ok || n.exponent:
 		if len(text) == 4 && strings.EqualFold(text, "true") || len(text) == 5 && strings.EqualFold(text, "false") {
 			return BoolValue(len(text) == 4), n
@@ -46,6 +49,13 @@ func guessPlain(text string) (Value, numeral) {
 		return v, n
 	}
 	return Value{}, n
+}
+
+// isScientific tells a number as spreadsheets save it, such as 1.5E+06 or 1e-05,
+// from a code such as 12E4: its exponent has a sign and at least two digits.
+func isScientific(text string, n numeral) bool {
+	exponent := text[strings.IndexAny(text, "eE")+1:]
+	return n.whole == 1 && exponent[0] < '0' && len(exponent) >= len("+06")
 }
 
 // isBinaryFraction reports whether the few digits after a point are exact in binary.

@@ -172,10 +172,10 @@ func (s *Shape) AddText(text string, formats *Formats) {
 	}
 	if IsPlainlyString(text, formats) {
 		s.kinds |= 1 << String
-	} else if v, n := guessPlain(text); v.kind.IsNumber() {
+	} else if v, n := guessPlain(text); v.kind.IsNumber() && !n.exponent {
 		s.addNumeral(n, v.kind)
-	} else if v.kind == Boolean {
-		s.kinds |= 1 << Boolean
+	} else if v.kind != Null {
+		s.Add(v)
 	} else {
 		s.AddString(text, formats)
 	}

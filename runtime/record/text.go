@@ -143,6 +143,15 @@ func (f *Formats) For(kind Kind) *java.DatePattern {
 	}
 }
 
+// AppendAs is [Formats.Append] for a field of type t, which may be nil. A schema
+// that declares milliseconds gets a whole number of them.
+func (f *Formats) AppendAs(dst []byte, v Value, t *Type) []byte {
+	if t != nil && t.Unit == time.Millisecond && v.kind == t.Kind && f.For(v.kind) == nil {
+		return strconv.AppendInt(dst, v.Time().UnixMilli(), 10)
+	}
+	return f.Append(dst, v)
+}
+
 // Append appends v as a text format writes it: a temporal value by its pattern
 // or as milliseconds, with any finer part as a fraction, and any other as
 // [Value.Text]. A timestamp so near 1970 that the fraction would make a reader

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,7 +84,7 @@ type Type struct {
 	// Symbols are the values of an Enum.
 	Symbols []string
 	// Unit is the resolution that a binary format stores a Time or a Timestamp
-	// in. Zero means a millisecond.
+	// in. Zero means that none was declared, and counts as a millisecond.
 	Unit time.Duration
 }
 
@@ -155,8 +156,8 @@ func (t *Type) equal(other *Type, open [][2]*Schema) bool {
 	if t == other || t == nil || other == nil {
 		return t == other
 	}
-	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale && t.Unit == other.Unit &&
-		slices.Equal(t.Symbols, other.Symbols) && t.Element.equal(other.Element, open) && t.Schema.equal(other.Schema, open) &&
+	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
+		cmp.Or(t.Unit, time.Millisecond) == cmp.Or(other.Unit, time.Millisecond) && slices.Equal(t.Symbols, other.Symbols) && t.Element.equal(other.Element, open) && t.Schema.equal(other.Schema, open) &&
 		slices.EqualFunc(t.Choices, other.Choices, func(a, b *Type) bool { return a.equal(b, open) })
 }
 

@@ -140,8 +140,10 @@ func (s *Scanner) scan(data []byte) (kind Kind, size int, err error) {
 		kind = Text
 	case s.Depth() > 0:
 		err = errors.New("a <! starts neither a comment nor CDATA")
-	default:
+	case bytes.HasPrefix(data, []byte("<!DOCTYPE")):
 		size, err = declaration(data)
+	default:
+		err = fmt.Errorf("the text %.40q is outside every element", data)
 	}
 	return kind, size, err
 }

@@ -45,7 +45,8 @@ func TestFaultsNameTheLineAndTheCause(t *testing.T) {
 		"<a>" + strings.Repeat("<b/>\n", 9000) + "</c>":            "line 9001: <a> is closed by </c>",
 		`<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]><a>&e;</a>`: "never expanded",
 		"<a>\n<b>": "line 2: the document ends too soon", "<a>R & D</a>": "&amp;", "<a>1 < 2</a>": "&lt;", "<a k=1/>": `name="value"`,
-		"id,name": "outside every element", "<a>\xe9</a>": "not UTF-8", strings.Repeat("<a>", MaxDepth+1): "deep",
+		"id,name": "outside every element", "<a/><![CDATA[x]]>": "outside every element",
+		"<a>\xe9</a>": "not UTF-8", strings.Repeat("<a>", MaxDepth+1): "deep",
 	} {
 		if _, err := trace(document); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", document, err, want)

@@ -24,6 +24,8 @@ func TestXMLReader(t *testing.T) {
 	wantJSON(t, "<a>"+strings.Repeat("<n>1</n><m>2</m>", 99)+"</a>", with(xml.Reader),
 		`[{"n":[`+strings.Repeat("1,", 98)+`1],"m":[`+strings.Repeat("2,", 98)+`2]}]`)
 
+	wantFailure(t, "<a>\n<b/>stray<b/></a>", with(xml.Reader, "record_format", "true"), jsonOut, `line 2: the text "stray" is in no record`)
+
 	given := with(xml.Reader, "Schema Text", schemaOf(`n "long"`, `m ["null",{"type":"map","values":"int"}]`))
 	wantJSON(t, "<a><m><x>1</x><y>2</y></m><other>1</other><n> 5 </n></a>", given, `[{"n":5,"m":{"x":1,"y":2}}]`)
 	wantFailure(t, "<a>\n<n>1</n><n>2</n></a>", given, jsonOut, `line 2: field "n": it appears more than once`)

@@ -43,6 +43,15 @@ func (r row) filled() (n int) {
 	return n
 }
 
+// used returns the number of cells up to the last that has a value.
+func (r row) used() int {
+	n := len(r.cells)
+	for n > 0 && r.cells[n-1] == "" {
+		n--
+	}
+	return n
+}
+
 func isTyped(cell string) bool { return record.Guess(java.Trim(cell), nil).Kind() != record.String }
 
 // titles returns how many rows stand above the header. They have one value at
@@ -58,7 +67,7 @@ func titles(rows []row, schema *record.Schema) int {
 	switch {
 	case !slices.ContainsFunc(rows[:n], func(r row) bool { return r.filled() > 0 }):
 		return n
-	case header.filled() < len(header.cells) || slices.ContainsFunc(header.cells, isTyped) || slices.ContainsFunc(rows[0].cells, known):
+	case header.filled() < header.used() || slices.ContainsFunc(header.cells, isTyped) || slices.ContainsFunc(rows[0].cells, known):
 		return 0
 	case len(rows[0].cells) == 2 && rows[0].cells[0] == "":
 		// A table with a nameless index column.
@@ -114,6 +123,18 @@ func findHeader(in *window.Window, d dialect, schema *record.Schema, from int) (
 		}
 	}
 	return s, nil
+}
+
+// spareColumns counts those at the end of the header, which has just been read, that
+// have neither a name nor a value in the first rows: a separator ends each line.
+func (s *scanner) spareColumns() int {
+	used := max(row{cells: s.cells}.used(), 1)
+	if used < len(s.cells) {
+		for _, r := range sample(s.in, s.dialect, s.end) {
+			used = max(used, r.used())
+		}
+	}
+	return max(len(s.cells)-used, 0)
 }
 
 // header reads the names of the columns. A repeated one gets a number, so that

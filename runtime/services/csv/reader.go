@@ -88,6 +88,9 @@ func (p *readerFactory) open(ctx context.Context, f *component.FlowFile) (*reade
 		if r.scanner, err = findHeader(in, d, schema, 0); err == nil {
 			r.names, err = r.header(p.allowRepeats || !r.headed)
 		}
+		if r.width = len(r.names); err == nil && r.width > 0 && (schema == nil || schema.Index("") < 0) {
+			r.names = r.names[:r.width-r.spareColumns()]
+		}
 	} else {
 		d, _ = sniff(in, d, 0, schema, func(columns int) bool { return columns == len(schema.Fields) })
 		r.scanner = newScanner(in, d)
@@ -128,6 +131,8 @@ type reader struct {
 	// names are those of the columns, which come from a header if headed.
 	names            []string
 	headed, inferred bool
+	// width counts the header's cells, with the empty ones after its last column.
+	width int
 	// extended, if any, is schema with the unknown columns that are kept.
 	schema, extended *record.Schema
 	// columns holds the field of each column, or -1, and required those that need a value.
@@ -206,11 +211,13 @@ func (r *reader) nextRow() error {
 	} else if err != nil {
 		return err
 	}
-	switch extra := r.cells[min(len(r.names), len(r.cells)):]; {
+	overflows := len(r.cells) > len(r.names) && r.headed && (r.inferred || !r.options.KeepUnknown) && row{cells: r.cells}.used() > len(r.names)
+	switch {
 	case r.skipped > 0 && r.blankRows && r.inferred && len(r.names) > 1:
 		return r.errorf("a blank line comes before this one, which this CSV Format does not allow; the custom format skips it")
-	case len(r.cells) < len(r.names) && r.inferred,
-		len(extra) > 0 && r.headed && (r.inferred || !r.options.KeepUnknown) && (row{cells: extra}).filled() > 0:
+	case overflows && len(r.cells) <= r.width:
+		return r.errorf("the row has a value after the last column that the header names; give that column a name")
+	case overflows, len(r.cells) < len(r.names) && r.inferred:
 		return r.errorf("the row has %d values and the header has %d; look for a separator that is not quoted, or a title above the header",
 			len(r.cells), len(r.names))
 	default:
@@ -246,7 +253,9 @@ func (r *reader) Read() (*record.Record, error) {
 		return nil, r.errorf("the row has over %d values too many", record.MaxUnknown)
 	}
 	for i := len(r.names); r.options.KeepUnknown && i < len(r.cells); i++ {
-		r.record.Set("unknown_field_index_"+strconv.Itoa(i), record.StringValue(r.cells[i]))
+		if r.cells[i] != "" || i >= r.width {
+			r.record.Set("unknown_field_index_"+strconv.Itoa(i), record.StringValue(r.cells[i]))
+		}
 	}
 	return &r.record, nil
 }

@@ -166,10 +166,13 @@ func (w *writer) row(values []record.Value, defaults bool) error {
 		if i > 0 {
 			w.buffer = append(w.buffer, w.separator...)
 		}
-		if v.IsNull() && defaults && i < len(w.columns.Onto.Fields) {
-			v = w.columns.Onto.Fields[i].Default
+		var t *record.Type
+		if fields := w.columns.Onto.Fields; i < len(fields) {
+			if t = fields[i].Type; v.IsNull() && defaults {
+				v = fields[i].Default
+			}
 		}
-		if err := w.cell(v, i == 0, blank && i == 0); err != nil {
+		if err := w.cell(v, t, i == 0, blank && i == 0); err != nil {
 			return err
 		}
 	}
@@ -180,7 +183,7 @@ func (w *writer) row(values []record.Value, defaults bool) error {
 	return nil
 }
 
-func (w *writer) cell(v record.Value, first, marked bool) error {
+func (w *writer) cell(v record.Value, t *record.Type, first, marked bool) error {
 	var text string
 	mode := w.settings.mode
 	switch kind := v.Kind(); {
@@ -199,7 +202,7 @@ func (w *writer) cell(v record.Value, first, marked bool) error {
 		w.scratch = json.AppendValue(w.scratch[:0], v, w.settings.formats)
 		text = record.View(w.scratch)
 	default:
-		w.scratch = w.settings.formats.Append(w.scratch[:0], v)
+		w.scratch = w.settings.formats.AppendAs(w.scratch[:0], v, t)
 		text = record.View(w.scratch)
 	}
 	special := w.nextSpecial(text, 0)

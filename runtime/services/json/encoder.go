@@ -179,7 +179,7 @@ func (e *encoder) value(v record.Value, t *record.Type) (err error) {
 		e.fraction(v)
 	case kind.IsTemporal():
 		var buffer [64]byte
-		if text := e.formats.Append(buffer[:0], v); e.formats.For(kind) == nil && text[len(text)-1] != 'Z' {
+		if text := e.formats.AppendAs(buffer[:0], v, t); e.formats.For(kind) == nil && text[len(text)-1] != 'Z' {
 			e.out = append(e.out, text...)
 		} else {
 			e.string(string(text))

@@ -97,6 +97,9 @@ func (d *document) next() (tree, error) {
 			return d.elements, err
 		case kind == xmlscan.Start:
 			d.started = true
+		case kind == xmlscan.Text && java.Trim(record.View(d.scanner.Text)) != "":
+			return nil, fmt.Errorf("line %d: the text %s is in no record; if the root is the record, set Expect Records as Array to false",
+				d.scanner.Line(), java.Excerpt(java.Trim(string(d.scanner.Text))))
 		}
 	}
 }

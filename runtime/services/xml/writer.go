@@ -199,7 +199,7 @@ func (w *writer) element(name string, v record.Value, t *record.Type) (err error
 			err = errors.Join(err, w.element(entry.Key, entry.Value, t.Element))
 		}
 	default:
-		w.text = w.formats.Append(w.text[:0], v)
+		w.text = w.formats.AppendAs(w.text[:0], v, t)
 		w.out, err = appendEscaped(w.out, w.text)
 	}
 	w.close(name)
