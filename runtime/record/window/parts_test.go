@@ -121,7 +121,9 @@ func syntaxes() (all []syntax) {
 		"null", "7", "1234567890", "12345678901", "1234567890123456", "12345678901234567890", "1.5", "0.12345678901234567890", "12.12345678901234567890", "1e2",
 		"true", `"x"`, `""`, `"7"`, `"2024-02-29"`, "[]", "[1]", "[1,null]", "[1.5]", `["x"]`, "{}", `{"a":1}`, `{"a":null}`, `{"a":"x"}`, `{"b":1}`, `[{"id":1},{"id":2}]`,
 	}
-	for _, reader := range []setting{set(json.TreeReader), set(json.TreeReader), set(json.TreeReader, "Date Format", "yyyy-MM-dd")} {
+	for _, reader := range []setting{
+		set(json.TreeReader), set(json.TreeReader, "Date Format", "yyyy-MM-dd"), set(json.PathReader, "id", "$.id", "value", "$.value", "text", "$.text", "a", "$.value.a"),
+	} {
 		for _, layout := range [][3]string{{"", "\n", "\n"}, {"", "", ""}, {"[", ",", "]"}, {" [\n  ", ",\n  ", "\n]\n"}} {
 			all = append(all, syntax{
 				reader, layout[0], `{"id":%d,"text":%s,"value":%s,"padding":"%s"}`, layout[1], layout[2],

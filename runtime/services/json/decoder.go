@@ -20,6 +20,10 @@ type decoder struct {
 	doubtful bool
 }
 
+// confirms reports that nothing so far might widen an inferred schema. With
+// formats, any string might.
+func (d *decoder) confirms() bool { return !d.doubtful && d.formats.IsZero() }
+
 // ParseValue returns the one JSON value in text, as type t. With a nil type,
 // objects are maps, and numbers have the narrowest kind that is exact.
 func ParseValue(text string, t *record.Type, formats *record.Formats) (record.Value, error) {

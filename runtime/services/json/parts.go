@@ -11,6 +11,10 @@ import (
 
 // Divide implements [record.Divider].
 func (p *readerFactory) Divide(ctx context.Context, f *component.FlowFile) (*record.Schema, record.Parts, error) {
+	return p.divide(ctx, f, func(objects *part) record.Part { return objects })
+}
+
+func (p *readerFactory) divide(ctx context.Context, f *component.FlowFile, wrap func(*part) record.Part) (*record.Schema, record.Parts, error) {
 	if p.field != "" || p.lenient {
 		// A part that ended in a comment would seem to end cleanly.
 		return nil, nil, record.ErrWhole
@@ -32,7 +36,7 @@ func (p *readerFactory) Divide(ctx context.Context, f *component.FlowFile) (*rec
 		if start = between; last {
 			next.end = outside
 		}
-		return next
+		return wrap(next)
 	}), nil
 }
 
@@ -80,7 +84,4 @@ func (p *part) Open(schema *record.Schema) (record.Reader, error) {
 	return r, nil
 }
 
-func (p *part) Confirmed() bool {
-	// With formats, any string might be a date.
-	return p.latest != nil && p.latest.ended && !p.latest.doubtful && p.factory.formats.IsZero()
-}
+func (p *part) Confirmed() bool { return p.latest != nil && p.latest.ended && p.latest.confirms() }

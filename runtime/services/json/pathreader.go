@@ -54,60 +54,61 @@ type pathFactory struct {
 func (p *pathFactory) NewReader(ctx context.Context, f *component.FlowFile, options record.ReadOptions) (record.Reader, error) {
 	schema, content, err := p.objects.source.Schema(ctx, f)
 	if err == nil && schema == nil {
-		schema, err = p.infer(content)
+		schema, err = p.infer(ctx, f)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r, err := p.open(content)
+	objects, err := p.objects.open(content)
 	if err != nil {
 		return nil, err
 	}
-	r.schema, r.found.options = schema, options
-	r.found.options.Lenient = options.Lenient || options.Uncoerced
-	for _, name := range p.names {
-		r.positions = append(r.positions, schema.Index(name))
-	}
-	return r, nil
+	return p.over(objects).bind(schema, options), nil
 }
 
-func (p *pathFactory) open(content component.Content) (*pathReader, error) {
-	objects, err := p.objects.open(content)
+// Divide implements [record.Divider].
+func (p *pathFactory) Divide(ctx context.Context, f *component.FlowFile) (*record.Schema, record.Parts, error) {
+	return p.objects.divide(ctx, f, func(objects *part) record.Part { return &pathPart{objects: objects, factory: p} })
+}
+
+func (p *pathFactory) over(objects *reader) *pathReader {
 	return &pathReader{
 		reader: objects, factory: p, results: make([]jsonpath.Value, len(p.names)),
 		found: decoder{scanner: newScanner("", false), formats: p.objects.formats},
-	}, err
+	}
 }
 
-// infer takes the fields in the order in which the first object has them.
-func (p *pathFactory) infer(content component.Content) (*record.Schema, error) {
-	r, err := p.open(content)
-	shapes, offsets := make([]record.Shape, len(p.names)), map[string]int{}
-	var padded []byte
-	for err == nil {
-		if err = r.evaluate(); err != nil {
-			break
-		}
-		for i, result := range r.results {
-			if result.Kind() != jsonpath.Missing {
-				// A survey takes a number at the very end for one that is cut short.
-				padded = append(append(padded[:0], result.Raw()...), ' ')
-				r.focus(record.View(padded)).survey(&shapes[i], p.objects.formats)
-			}
-			if at, inSource := result.Offset(); r.count == 1 && inSource && result.Kind() != jsonpath.Missing {
-				offsets[p.names[i]] = at - math.MaxInt // below 0, which those with no place have
-			}
-		}
+func (p *pathFactory) infer(ctx context.Context, f *component.FlowFile) (*record.Schema, error) {
+	if shape := record.SurveyInParts(ctx, p, f); shape != nil {
+		return shape.Schema(), nil
 	}
-	if !errors.Is(err, io.EOF) {
-		return nil, err
+	var shape record.Shape
+	objects, err := p.objects.open(f.Content)
+	if err == nil {
+		err = p.over(objects).surveyAll(&shape)
 	}
-	schema := record.StringSchema(p.names...)
-	for i := range shapes {
-		schema.Fields[i].Type = shapes[i].Type()
-	}
-	slices.SortStableFunc(schema.Fields, func(a, b record.Field) int { return cmp.Compare(offsets[a.Name], offsets[b.Name]) })
-	return schema, nil
+	return shape.Schema(), err
+}
+
+// A pathPart is what the paths find in a part.
+type pathPart struct {
+	objects *part
+	factory *pathFactory
+	// latest is the last reader that was opened.
+	latest *pathReader
+}
+
+func (p *pathPart) Survey(shape *record.Shape) error {
+	return p.factory.over(p.objects.open()).surveyAll(shape)
+}
+
+func (p *pathPart) Open(schema *record.Schema) (record.Reader, error) {
+	p.latest = p.factory.over(p.objects.open()).bind(schema, record.ReadOptions{})
+	return p.latest, nil
+}
+
+func (p *pathPart) Confirmed() bool {
+	return p.latest != nil && p.latest.ended && p.latest.found.confirms()
 }
 
 type pathReader struct {
@@ -117,6 +118,53 @@ type pathReader struct {
 	results   []jsonpath.Value
 	positions []int
 	found     decoder
+}
+
+func (r *pathReader) bind(schema *record.Schema, options record.ReadOptions) *pathReader {
+	r.schema, r.found.options = schema, options
+	r.found.options.Lenient = options.Lenient || options.Uncoerced
+	for _, name := range r.factory.names {
+		r.positions = append(r.positions, schema.Index(name))
+	}
+	return r
+}
+
+func (r *pathReader) surveyAll(shape *record.Shape) error {
+	err := r.evaluate()
+	fields := r.fieldsIn(shape)
+	var padded []byte
+	for ; err == nil; err = r.evaluate() {
+		for i, result := range r.results {
+			if result.Kind() != jsonpath.Missing {
+				// A survey takes a number at the very end for one that is cut short.
+				padded = append(append(padded[:0], result.Raw()...), ' ')
+				r.focus(record.View(padded)).survey(fields[i], r.formats)
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// fieldsIn returns the shape for each path. It adds them in the order in which the
+// current object has them, and those with no place in it last.
+func (r *pathReader) fieldsIn(shape *record.Shape) []*record.Shape {
+	names, offsets := r.factory.names, map[string]int{}
+	for i, result := range r.results {
+		if at, inSource := result.Offset(); inSource && result.Kind() != jsonpath.Missing {
+			offsets[names[i]] = at - math.MaxInt // below 0, which the others have
+		}
+	}
+	for _, name := range slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return cmp.Compare(offsets[a], offsets[b]) }) {
+		shape.Field(name)
+	}
+	fields := make([]*record.Shape, len(names))
+	for i, name := range names {
+		fields[i] = shape.Field(name)
+	}
+	return fields
 }
 
 // evaluate sets results from the next object.
