@@ -22,6 +22,8 @@ type connection struct {
 	entered, left     counter
 	// lagging is set while its taker is too slow to be waited for.
 	lagging atomic.Bool
+	// wanted is how many FlowFiles the taker last asked for.
+	wanted atomic.Int64
 }
 
 // full reports back pressure. A loop back to the same node never rests it, or the

@@ -31,7 +31,10 @@ func (t *task) keepPace() {
 	}
 }
 
-// outruns reports whether the queue is long, and another node is there to take from it.
-func (c *connection) outruns() bool { return c.queue.Len() > shortQueue && c.hasTaker() }
+// outruns reports whether the queue is long, and waiting would not hold its taker
+// back: one on a schedule, or with large batches, has use for a long queue.
+func (c *connection) outruns() bool {
+	return c.queue.Len() > max(shortQueue, c.wanted.Load()) && c.hasTaker() && c.to.cron == nil && c.to.plan.Schedule.Period == 0
+}
 
 func (c *connection) hasTaker() bool { return c.to != c.from && c.to.concurrency() > 0 }

@@ -147,6 +147,7 @@ func (s *session) take(limit int, newClaim func() *claim) []*claim {
 		if from.queue.Len() == 0 {
 			continue
 		}
+		from.wanted.Store(int64(limit))
 		entries, err := from.queue.Take(s.entries, limit-len(s.claims[start:]), now)
 		if err != nil {
 			n.faults.report("Could not read a queue", "connection", from.Name, "error", err)
