@@ -41,6 +41,15 @@ type Holder interface {
 	Reset()
 }
 
+// A Finisher is a source that receives data between triggers, and cannot have it
+// again. It is [Definition.Serial].
+type Finisher interface {
+	Processor
+	// Finish follows the last trigger, whatever the back pressure. It stops
+	// receiving, and transfers what is still in memory.
+	Finish(ctx context.Context, s Session) error
+}
+
 // A Listener is a source to which data is pushed. It binds its port in Start,
 // so that a worker is ready only once it can accept data.
 type Listener interface {

@@ -38,6 +38,32 @@ func (r *rig) wantBacklogs(want ...engine.Backlog) {
 	}
 }
 
+// buffering is a source with one FlowFile left in its memory.
+type buffering struct{ processor }
+
+func (buffering) Finish(_ ctx, s session) error {
+	time.Sleep(time.Second)
+	s.Transfer(newFile("last"), "success")
+	return nil
+}
+
+func TestADrainWaitsForWhatASourceHasInMemory(t *testing.T) {
+	simulate(t, func(r *rig) {
+		r.add("source", buffering{func(_ ctx, s session) error {
+			s.Transfer(newFile("x"), "success")
+			return nil
+		}})
+		r.connect("out", "source", "success", "end").MaxCount = 2
+		r.start()
+		r.engine.Drain(time.Second)
+		if r.pass(1500 * time.Millisecond); r.engine.Drained() {
+			r.Error("it is done before its source")
+		}
+		r.pass(time.Second)
+		r.wantLen("out", 3)
+	})
+}
+
 func TestADrainStopsTheSourcesAndClosesTheBins(t *testing.T) {
 	simulate(t, func(r *rig) {
 		binning(bigBins)(r, 0)

@@ -51,6 +51,7 @@ func (n *node) runTask(scheduling, working context.Context) {
 		t.fire()
 		t.keepPace()
 	}
+	t.finish()
 }
 
 func newTask(n *node) *task {

@@ -45,6 +45,9 @@ func (s *Stepper) Flush() error {
 	return s.err()
 }
 
+// Finish does what follows a processor's last trigger.
+func (s *Stepper) Finish() { s.task.finish() }
+
 // Held returns the number of FlowFiles that the processor holds.
 func (s *Stepper) Held() int { return s.task.heldCount() }
 

@@ -62,6 +62,12 @@ func (t *task) work(ctx context.Context, s *session) error {
 	return t.transformBatch(ctx, s, t.value.(component.Transformer))
 }
 
+func (t *task) finish() {
+	if finisher, ok := t.value.(component.Finisher); ok && t.isReady() {
+		t.trigger(func(ctx context.Context, s *session) error { return finisher.Finish(ctx, s) })
+	}
+}
+
 func (t *task) transformBatch(ctx context.Context, s *session, transformer component.Transformer) error {
 	var overdue atomic.Bool
 	defer time.AfterFunc(batchTime, func() { overdue.Store(true) }).Stop()

@@ -114,6 +114,9 @@ func (t *Trial) open() error {
 }
 
 func (t *Trial) shut() (err error) {
+	if t.stepper != nil {
+		t.stepper.Finish()
+	}
 	if t.engine != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 		defer cancel()
@@ -122,7 +125,7 @@ func (t *Trial) shut() (err error) {
 	if t.options.Store != nil {
 		err = errors.Join(err, t.options.Store.Close())
 	}
-	t.engine, t.options.Store = nil, nil
+	t.engine, t.stepper, t.options.Store = nil, nil, nil
 	return err
 }
 

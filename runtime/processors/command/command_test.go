@@ -104,8 +104,7 @@ func TestAnAttributeStaysOneWordInASubstitution(t *testing.T) {
 
 // stepwise lets the harness return between the batches of a program that goes on.
 type stepwise struct {
-	component.Processor
-	component.Stopper
+	component.Finisher
 }
 
 type oneBatch struct{ component.Session }
@@ -113,14 +112,14 @@ type oneBatch struct{ component.Session }
 func (oneBatch) Continue() {}
 
 func (p stepwise) Trigger(ctx context.Context, s component.Session) error {
-	return p.Processor.Trigger(ctx, oneBatch{s})
+	return p.Finisher.Trigger(ctx, oneBatch{s})
 }
 
 func TestOutputThatWaitsAtAStopIsKept(t *testing.T) {
 	dir, d := t.TempDir(), *command.ExecuteProcess
 	d.NewProcessor = func(c *component.Config) (component.Processor, error) {
 		p, err := command.ExecuteProcess.NewProcessor(c)
-		return stepwise{p, p.(component.Stopper)}, err
+		return stepwise{p.(component.Finisher)}, err
 	}
 	h := componenttest.New(t, &d, props{
 		"Command": "sh", "Working Directory": dir, "Batch Duration": "10 ms",

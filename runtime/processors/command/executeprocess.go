@@ -4,14 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"strings"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
-	"millrace.dev/millrace/runtime/processors/leftover"
 )
 
 // ExecuteProcess makes FlowFiles of a program's output.
@@ -50,7 +48,7 @@ var ExecuteProcess = &component.Definition{
 	Serial:        true, Repeats: component.Always,
 	NewProcessor: func(c *component.Config) (component.Processor, error) {
 		p := &process{
-			log: c.Log, inlet: c.Inlet, batch: c.Duration("Batch Duration"), redirect: c.Bool("Redirect Error Stream"),
+			log: c.Log, batch: c.Duration("Batch Duration"), redirect: c.Bool("Redirect Error Stream"),
 			invocation: invocation{program: c.Text("Command"), dir: c.Text("Working Directory"), shown: c.Text("Command Arguments")},
 			mediaType:  c.Text("MIME Type"),
 		}
@@ -70,7 +68,6 @@ var ExecuteProcess = &component.Definition{
 type process struct {
 	invocation
 	log       *slog.Logger
-	inlet     component.Inlet
 	batch     time.Duration
 	redirect  bool
 	mediaType string
@@ -86,24 +83,15 @@ type run struct {
 
 func (p *process) Trigger(ctx context.Context, s component.Session) (err error) {
 	if p.running == nil {
-		lines, err := leftover.Take[[]byte](s)
-		if err != nil {
-			return err
-		}
-		if len(lines) > 0 {
-			p.send(s, component.ContentOf(bytes.Join(lines, nil)))
-			s.Continue()
-			return nil
-		}
 		if p.running, err = p.launch(); err != nil {
 			return err
 		}
 	}
 	output, err := component.Write(s, func(w io.Writer) error { return p.collect(ctx, w) })
-	if err != nil && p.batch == 0 {
-		// The rest of this run would pass for the whole.
-		return errors.Join(err, p.Stop(ctx))
-	} else if err != nil {
+	if err != nil {
+		if p.batch == 0 {
+			p.end() // the rest of this run would pass for the whole
+		}
 		return err
 	}
 	if p.running != nil {
@@ -194,19 +182,23 @@ func (r *run) read(output io.Reader) {
 	}
 }
 
-// Stop ends the program, and keeps what it wrote after the last batch. Without
-// batches, a part of the output would pass for the whole, so none is kept.
-func (p *process) Stop(ctx context.Context) error {
-	if p.running == nil {
-		return nil
+// Finish sends on what the program wrote after the last batch. Without batches,
+// a part of the output would pass for the whole, so none is kept.
+func (p *process) Finish(_ context.Context, s component.Session) error {
+	if rest := p.end(); len(rest) > 0 && p.batch > 0 {
+		p.send(s, component.ContentOf(rest))
 	}
-	p.running.kill()
-	var lines [][]byte
-	for line := range p.running.output {
-		lines = append(lines, line)
+	return nil
+}
+
+// end kills the program, and returns the output that has not been collected.
+func (p *process) end() (rest []byte) {
+	if p.running != nil {
+		p.running.kill()
+		for line := range p.running.output {
+			rest = append(rest, line...)
+		}
+		p.running = nil
 	}
-	if p.running = nil; p.batch == 0 {
-		return nil
-	}
-	return leftover.Keep(ctx, p.inlet, lines)
+	return rest
 }

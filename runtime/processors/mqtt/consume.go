@@ -3,16 +3,15 @@ package mqtt
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
-	"millrace.dev/millrace/runtime/processors/leftover"
 	"millrace.dev/millrace/runtime/record"
 )
 
@@ -57,7 +56,6 @@ type consume struct {
 	records    record.IO
 	addFields  bool
 	demarcator []byte
-	inlet      component.Inlet
 	// resumes says that the broker keeps the session for the next connection.
 	resumes bool
 
@@ -67,8 +65,6 @@ type consume struct {
 	// late came once the stop had begun.
 	lateMu sync.Mutex
 	late   []*message
-	// caughtUp is set once nothing is left from before the last stop.
-	caughtUp bool
 	// held have left the queue and are not on disk yet. They outlast a rollback.
 	held []*message
 }
@@ -76,7 +72,7 @@ type consume struct {
 func newConsume(c *component.Config) (component.Processor, error) {
 	p := &consume{broker: newBroker(c), log: c.Log, records: record.NewIO(c), addFields: c.Bool("Add Attributes as Fields")}
 	p.running, p.stop = context.WithCancel(context.Background())
-	p.inlet, p.resumes = c.Inlet, !p.clean && c.Has("Client ID")
+	p.resumes = !p.clean && c.Has("Client ID")
 	if c.Has(demarcator) {
 		p.demarcator = []byte(c.Text(demarcator))
 	}
@@ -122,52 +118,25 @@ func newConsume(c *component.Config) (component.Processor, error) {
 	return p, nil
 }
 
-// A keptMessage is a message as it is stored across a stop.
-type keptMessage struct {
-	Broker, Topic       string
-	Payload             []byte
-	QoS                 byte
-	Retained, Duplicate bool
-}
-
-func (p *consume) Stop(ctx context.Context) error {
+// Finish disconnects, and sends on the messages that the broker will not send again.
+func (p *consume) Finish(ctx context.Context, s component.Session) error {
 	p.stop()
-	err := p.broker.Stop(ctx)
+	if err := p.Stop(ctx); err != nil {
+		p.log.Warn("could not disconnect in good order", "error", err)
+	}
 	p.lateMu.Lock()
 	defer p.lateMu.Unlock()
 	for len(p.queue) > 0 {
 		p.held = append(p.held, <-p.queue)
 	}
-	var kept []keptMessage
-	for _, m := range append(p.held, p.late...) {
-		if m.qos == 0 || !p.resumes {
-			kept = append(kept, keptMessage{m.broker, m.topic, m.payload, m.qos, m.retained, m.duplicate})
-		}
+	last := slices.DeleteFunc(append(p.held, p.late...), func(m *message) bool { return m.qos > 0 && p.resumes })
+	if len(last) == 0 {
+		return nil
 	}
-	return errors.Join(err, leftover.Keep(ctx, p.inlet, kept))
-}
-
-// catchUp sends on what the last stop kept, and reports whether there was any.
-func (p *consume) catchUp(ctx context.Context, s component.Session) (bool, error) {
-	kept, err := leftover.Take[keptMessage](s)
-	if err != nil || len(kept) == 0 {
-		p.caughtUp = err == nil
-		return false, err
-	}
-	messages := make([]*message, len(kept))
-	for i, k := range kept {
-		messages[i] = &message{broker: k.Broker, topic: k.Topic, payload: k.Payload, qos: k.QoS, retained: k.Retained, duplicate: k.Duplicate}
-	}
-	s.Continue()
-	return true, p.send(ctx, s, messages)
+	return p.send(ctx, s, last)
 }
 
 func (p *consume) Trigger(ctx context.Context, s component.Session) error {
-	if !p.caughtUp {
-		if found, err := p.catchUp(ctx, s); found || err != nil {
-			return err
-		}
-	}
 	// What a lost connection has left is stored first: the broker may not send it again.
 	if len(p.held) == 0 && len(p.queue) == 0 {
 		l, err := p.connect(ctx)
