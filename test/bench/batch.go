@@ -53,7 +53,7 @@ func (b *bench) feedInput(p *process, lines uint64) (usage, error) {
 	var u usage
 	var written uint64
 	seen := map[string]bool{}
-	err := p.await("the output", 250*time.Millisecond, func() (bool, error) {
+	err := p.await("the output", time.Second, func() (bool, error) {
 		err := b.eachOutput(func(path string, info fs.FileInfo) error {
 			if seen[path] {
 				return nil

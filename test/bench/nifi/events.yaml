@@ -12,7 +12,6 @@ spec:
     Format: {scheduling: {concurrency: 2}}
     # NiFi cannot flush a bin when the input ends. It merges what it has, so as never to wait for a bin's age.
     Merge:
-      scheduling: {period: 100 millis}
       properties: {Minimum Number of Entries: "1"}
     # The merged files all have the input's name.
     Write: {properties: {Directory: "${OUT}/${'RouteOnAttribute.Route'}/${UUID()}"}}
