@@ -3,6 +3,8 @@ package record
 import (
 	"runtime"
 	"time"
+
+	"millrace.dev/millrace/runtime/inorder"
 )
 
 const (
@@ -64,7 +66,7 @@ func (a *aheadReader) run() {
 }
 
 func (b *batch) fill(reader Reader) {
-	defer guard(&b.err)
+	defer inorder.Guard(&b.err)
 	b.arena.Reset()
 	b.records = b.records[:0]
 	start := time.Now()

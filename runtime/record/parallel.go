@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/inorder"
 )
 
 // A Joiner is a [WriterFactory] whose records can be encoded apart from their
@@ -38,18 +39,15 @@ func (p IO) InParts(ctx context.Context, s component.Session, f *component.FlowF
 	divider, divides := p.Reader.(Divider)
 	if _, joins := p.Writer.(Joiner); divides && joins && f.Content.Size() >= divideAbove {
 		d := division{IO: p, divider: divider, session: s, file: f, work: work}
-		outputs, err := d.run(ctx, nil)
-		if errors.Is(err, errWidened) {
-			outputs, err = d.runSurveyed(ctx)
-		}
-		if _, retry := errors.AsType[*component.RetryError](err); err == nil || retry {
+		outputs, err := d.run(ctx)
+		if err == nil || component.IsRetry(err) || ctx.Err() != nil {
 			return outputs, err
 		}
 	}
 	return work(p)
 }
 
-var errWidened = errors.New("a part does not fit the schema of the first")
+var errWidened = errors.New("a part widens the schema")
 
 // A division is one call of [IO.InParts].
 type division struct {
@@ -60,25 +58,27 @@ type division struct {
 	work    func(IO) (Outputs, error)
 }
 
-func (d *division) runSurveyed(ctx context.Context) (Outputs, error) {
-	shape := SurveyInParts(ctx, d.divider, d.file)
-	if shape == nil || shape.Overflowed() {
+// run guesses an inferred schema twice, since most content widens it once at most.
+// After that it surveys all the parts first.
+func (d *division) run(ctx context.Context) (Outputs, error) {
+	seen := &Shape{}
+	for range 2 {
+		if outputs, err := d.attempt(ctx, seen); !errors.Is(err, errWidened) {
+			return outputs, err
+		}
+	}
+	if seen = SurveyInParts(ctx, d.divider, d.file); seen == nil {
 		return nil, ErrWhole
 	}
-	return d.run(ctx, shape.Schema())
+	return d.attempt(ctx, seen)
 }
 
-// run goes over the parts once. surveyed is the schema that they all show, if it is known.
-func (d *division) run(ctx context.Context, surveyed *Schema) (Outputs, error) {
+// attempt goes over the parts once. An inferred schema is that of seen and the first
+// part, and seen gains whatever might widen it.
+func (d *division) attempt(ctx context.Context, seen *Shape) (Outputs, error) {
 	schema, parts, err := d.divider.Divide(ctx, d.file)
-	// seen is what the parts so far show, while the schema is only a guess.
-	var seen *Shape
-	switch {
-	case err != nil:
-	case surveyed != nil:
-		schema = surveyed
-	case schema == nil:
-		seen = &Shape{}
+	inferred := schema == nil
+	if err == nil && inferred {
 		parts, err = parts.surveyFirst(seen)
 		schema = seen.Schema()
 	}
@@ -86,10 +86,10 @@ func (d *division) run(ctx context.Context, surveyed *Schema) (Outputs, error) {
 		return nil, err
 	}
 	joined := Outputs{}
-	return joined, parts.each(ctx, func(part Part) func() error {
+	return joined, inorder.Run(ctx, parts, func(part Part) func() error {
 		outputs, err := d.work(IO{Reader: d.Reader, Writer: d.Writer, part: part, partSchema: schema})
 		var shape *Shape
-		if seen != nil && !part.Confirmed() {
+		if inferred && !part.Confirmed() {
 			shape = &Shape{}
 			err = errors.Join(err, part.Survey(shape))
 		}

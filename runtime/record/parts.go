@@ -3,14 +3,9 @@ package record
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"runtime"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/inorder"
 )
 
 // A Divider is a [ReaderFactory] whose content can be cut between records, so
@@ -41,12 +36,8 @@ type Part interface {
 	Confirmed() bool
 }
 
-const (
-	// divideAbove is the size of content from which there are enough parts to pay.
-	divideAbove = 512 << 10
-	// maxWorkers bounds memory. Beyond it, the disk or cutting the parts is slowest.
-	maxWorkers = 8
-)
+// divideAbove is the size of content from which there are enough parts to pay.
+const divideAbove = 512 << 10
 
 // SurveyInParts returns the shape of f's records, or nil if the caller has to go
 // over the content as a whole.
@@ -59,7 +50,7 @@ func SurveyInParts(ctx context.Context, divider Divider, f *component.FlowFile) 
 		return nil
 	}
 	whole := &Shape{}
-	err = parts.each(ctx, func(part Part) (join func() error) {
+	err = inorder.Run(ctx, parts, func(part Part) (join func() error) {
 		var shape Shape
 		err := part.Survey(&shape)
 		return func() error {
@@ -71,53 +62,4 @@ func SurveyInParts(ctx context.Context, divider Divider, f *component.FlowFile) 
 		return nil
 	}
 	return whole
-}
-
-// each runs work on several parts at a time. What work returns is run for one
-// part at a time, in order, until the first error.
-func (parts Parts) each(ctx context.Context, work func(Part) (join func() error)) error {
-	var mu sync.Mutex
-	last := make(chan struct{})
-	close(last)
-	// take returns a part whose turn comes when before is closed, and ends with done.
-	take := func() (part Part, before, done chan struct{}, err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		before, last = last, make(chan struct{})
-		part, err = parts()
-		return part, before, last, err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	// One more than the cores keeps them all busy while a worker waits its turn.
-	for range min(runtime.GOMAXPROCS(0)+1, maxWorkers) {
-		group.Go(func() (err error) {
-			defer guard(&err)
-			for ctx.Err() == nil {
-				part, before, done, err := take()
-				if err == io.EOF { //nolint:errorlint // Only a bare EOF is the end.
-					return nil
-				} else if err != nil {
-					return err
-				}
-				join := work(part)
-				select {
-				case <-ctx.Done():
-				case <-before:
-					if err := join(); err != nil {
-						return err
-					}
-					close(done)
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
-}
-
-// guard turns a panic into an error, since the engine guards only its own goroutines.
-func guard(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("the handling of records has a bug: %v", cause)
-	}
 }
