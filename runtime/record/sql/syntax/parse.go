@@ -3,8 +3,9 @@
 // any, and double quotes enclose a name.
 //
 // The parser is participle's, built from the grammar in this package's struct
-// tags. A parser made for one database server would bring that server's casts,
-// reserved words and rules of letter case, which are not Calcite's.
+// tags. The well-kept Go parsers each read one database server's dialect: those of
+// Vitess and ClickHouse refuse a third of the statements that are checked
+// against Calcite, for such things as FILTER, NULLS FIRST and SIMILAR TO.
 package syntax
 
 import (
