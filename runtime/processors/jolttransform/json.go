@@ -3,7 +3,9 @@ package jolttransform
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/inorder"
 	"millrace.dev/millrace/runtime/java"
 	"millrace.dev/millrace/runtime/jolt"
 	"millrace.dev/millrace/runtime/jsonpath"
@@ -93,7 +96,7 @@ func (p *jsonTransformer) Transform(ctx context.Context, s component.Session, f 
 		}
 		f.Set(p.attribute, string(result))
 	case fromLines:
-		f.Content, err = component.Write(s, func(w io.Writer) error { return p.applyToLines(w, transform, f.Content.Reader()) })
+		f.Content, err = component.Write(s, func(w io.Writer) error { return p.applyToLines(ctx, w, transform, f.Content) })
 		f.Set("mime.type", "application/jsonl")
 	default:
 		f.Content, err = component.Write(s, func(w io.Writer) error { return p.applyToContent(w, transform, f.Content) })
@@ -119,26 +122,62 @@ func (p *jsonTransformer) applyToContent(w io.Writer, transform *jolt.Transform,
 	return err
 }
 
-func (p *jsonTransformer) applyToLines(w io.Writer, transform *jolt.Transform, r io.Reader) (err error) {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, component.MaxInMemory)
+// A run is some lines, and the number of the first.
+type run struct {
+	lines []string
+	first int
+}
+
+// runSize is how much text is worth a turn on another core.
+const runSize = 32 << 10
+
+func (p *jsonTransformer) applyToLines(ctx context.Context, w io.Writer, transform *jolt.Transform, content component.Content) error {
+	scanner, read := bufio.NewScanner(content.Reader()), 0
+	scanner.Buffer(nil, component.MaxInMemory)
+	next := func() (run, error) {
+		r := run{first: read + 1}
+		for size := 0; size < runSize && scanner.Scan(); read++ {
+			r.lines, size = append(r.lines, scanner.Text()), size+len(scanner.Bytes())+1
+		}
+		if r.lines == nil {
+			return r, cmp.Or(scanner.Err(), io.EOF)
+		}
+		return r, scanner.Err()
+	}
+	work := func(r run) (join func() error) {
+		results, err := p.applyToRun(transform, r)
+		return func() error {
+			if err == nil {
+				_, err = w.Write(results)
+			}
+			return err
+		}
+	}
+	if content.Size() > runSize {
+		return inorder.Run(ctx, next, work)
+	}
+	only, err := next()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	return work(only)()
+}
+
+func (p *jsonTransformer) applyToRun(transform *jolt.Transform, r run) (results []byte, err error) {
 	var result []byte
-	for number := 1; lines.Scan(); number++ {
+	for i, text := range r.lines {
 		// A carriage return by itself ends a line too.
-		for line := range strings.SplitSeq(lines.Text(), "\r") {
+		for line := range strings.SplitSeq(text, "\r") {
 			if java.IsBlank(line) {
 				continue
 			}
 			if result, err = p.apply(result[:0], transform, line); err != nil {
-				return fmt.Errorf("line %d: %w", number, err)
+				return nil, fmt.Errorf("line %d: %w", r.first+i, err)
 			}
-			result = append(result, '\n')
-			if _, err := w.Write(result); err != nil {
-				return err
-			}
+			results = append(append(results, result...), '\n')
 		}
 	}
-	return lines.Err()
+	return results, nil
 }
 
 // apply returns the transformed document, in buffer if it fits.

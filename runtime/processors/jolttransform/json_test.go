@@ -1,6 +1,7 @@
 package jolttransform_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -19,6 +20,15 @@ func TestJSONVectors(t *testing.T) {
 	componenttest.Vectors(t, "testdata/json.jsonl", jolttransform.JSON)
 }
 
+// numbered returns JSON lines enough for several cores.
+func numbered(key string) string {
+	var lines strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&lines, "{%q:%d}\n", key, i)
+	}
+	return lines.String()
+}
+
 func TestJSON(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "spec.json")
 	if err := os.WriteFile(file, []byte("\ufeff// rename\r\n{\"a\": \"b\"}"), 0o600); err != nil {
@@ -29,18 +39,20 @@ func TestJSON(t *testing.T) {
 		more            properties
 		in, want, fault string
 	}{
-		"a long decimal is kept":     {operation: "Shift", spec: `{"*":"&"}`, in: `{"d":0.12345678901234567890123}`, want: `{"d":0.12345678901234567890123}`},
-		"a decimal key is kept":      {operation: "Shift", spec: `{"*":{"k":"@(1,v)"}}`, in: `[{"k":"temp","v":21.5},{"k":"hum","v":40.0}]`, want: `{"21.5":"temp","40":"hum"}`},
-		"an integer does not wrap":   {operation: "Modify - Overwrite", spec: `{"v":"=toInteger"}`, in: `{"v":3000000000}`, want: `{"v":3000000000}`},
-		"paths that conflict":        {operation: "Shift", spec: `{"id":"a","user":{"name":"a.b"}}`, in: `{"id":7,"user":{"name":"Zoë"}}`, fault: "$.user.name cannot be written"},
-		"a second document":          {operation: "Shift", spec: `{"a":"b"}`, in: "{\"a\":1}\n{\"a\":2}", fault: "JSON_LINES"},
-		"a spec in a file":           {operation: "Shift", spec: file, in: "\ufeff{\"a\":1}", want: `{"b":1}`},
-		"a spec that varies":         {operation: "Shift", spec: `{"a":"${to}"}`, in: `{"a":1}`, want: `{"c":1}`},
-		"lines as people save them":  {operation: "Shift", spec: `{"a":"b"}`, more: properties{"JSON Source": "JSON_LINES"}, in: "\ufeff{\"a\":1}\r\n\r\n{\"a\":2}\r{\"a\":3}", want: "{\"b\":1}\n{\"b\":2}\n{\"b\":3}\n"},
-		"a bad line fails the whole": {operation: "Shift", spec: `{"a":"b"}`, more: properties{"JSON Source": "JSON_LINES"}, in: "{\"a\":1}\n{\"a\"", fault: "line 2"},
-		"escapes":                    {operation: "Sort", spec: "{}", more: properties{"Retain Unicode Escape Sequences": "true"}, in: `["é😀"]`, want: `["\u00E9\uD83D\uDE00"]`},
-		"a string that is too long":  {operation: "Sort", spec: "{}", more: properties{"Max String Length": "4 B"}, in: `["12345"]`, fault: "Max String Length"},
-		"text in another encoding":   {operation: "Sort", spec: "{}", in: "[\"\xe9\"]", fault: "UTF-8"},
+		"a long decimal is kept":      {operation: "Shift", spec: `{"*":"&"}`, in: `{"d":0.12345678901234567890123}`, want: `{"d":0.12345678901234567890123}`},
+		"a decimal key is kept":       {operation: "Shift", spec: `{"*":{"k":"@(1,v)"}}`, in: `[{"k":"temp","v":21.5},{"k":"hum","v":40.0}]`, want: `{"21.5":"temp","40":"hum"}`},
+		"an integer does not wrap":    {operation: "Modify - Overwrite", spec: `{"v":"=toInteger"}`, in: `{"v":3000000000}`, want: `{"v":3000000000}`},
+		"paths that conflict":         {operation: "Shift", spec: `{"id":"a","user":{"name":"a.b"}}`, in: `{"id":7,"user":{"name":"Zoë"}}`, fault: "$.user.name cannot be written"},
+		"a second document":           {operation: "Shift", spec: `{"a":"b"}`, in: "{\"a\":1}\n{\"a\":2}", fault: "JSON_LINES"},
+		"a spec in a file":            {operation: "Shift", spec: file, in: "\ufeff{\"a\":1}", want: `{"b":1}`},
+		"a spec that varies":          {operation: "Shift", spec: `{"a":"${to}"}`, in: `{"a":1}`, want: `{"c":1}`},
+		"lines as people save them":   {operation: "Shift", spec: `{"a":"b"}`, more: properties{"JSON Source": "JSON_LINES"}, in: "\ufeff{\"a\":1}\r\n\r\n{\"a\":2}\r{\"a\":3}", want: "{\"b\":1}\n{\"b\":2}\n{\"b\":3}\n"},
+		"a bad line fails the whole":  {operation: "Shift", spec: `{"a":"b"}`, more: properties{"JSON Source": "JSON_LINES"}, in: "{\"a\":1}\n{\"a\"", fault: "line 2"},
+		"many lines keep their order": {operation: "Shift", spec: `{"a":"b"}`, more: properties{"JSON Source": "JSON_LINES"}, in: numbered("a"), want: numbered("b")},
+		"a late bad line":             {operation: "Shift", spec: `{"a":"b"}`, more: properties{"JSON Source": "JSON_LINES"}, in: numbered("a") + "{\n" + numbered("a") + "{", fault: "line 20001"},
+		"escapes":                     {operation: "Sort", spec: "{}", more: properties{"Retain Unicode Escape Sequences": "true"}, in: `["é😀"]`, want: `["\u00E9\uD83D\uDE00"]`},
+		"a string that is too long":   {operation: "Sort", spec: "{}", more: properties{"Max String Length": "4 B"}, in: `["12345"]`, fault: "Max String Length"},
+		"text in another encoding":    {operation: "Sort", spec: "{}", in: "[\"\xe9\"]", fault: "UTF-8"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			settings := properties{"jolt-transform": c.operation, "jolt-spec": c.spec}

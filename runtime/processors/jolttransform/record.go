@@ -45,22 +45,13 @@ func (p *recordTransformer) Transform(ctx context.Context, s component.Session, 
 	if err != nil {
 		return err
 	}
-	schema, err := p.outputSchema(ctx, f, transform)
-	if err != nil {
-		return err
-	}
-	out, err := record.NewOutput(ctx, s, p.Writer, f, schema, record.WriteOptions{})
-	if err != nil {
-		return err
-	}
-	var arena record.Arena
-	_, err = p.eachResult(ctx, f, transform, func(result *jolt.Object) error {
-		arena.Reset()
-		return out.Write(toRecord(&arena, result, schema))
+	outputs, err := p.InParts(ctx, s, f, func(io record.IO) (record.Outputs, error) {
+		out, err := results{io, f, transform}.write(ctx, s)
+		return record.Outputs{"": out}, err
 	})
 	transformed := f.Child()
 	if err == nil {
-		err = out.Finish(transformed)
+		err = outputs[""].Finish(transformed)
 	}
 	if err == nil {
 		s.Transfer(transformed, "success")
@@ -69,15 +60,39 @@ func (p *recordTransformer) Transform(ctx context.Context, s component.Session, 
 	return err
 }
 
-// outputSchema returns the writer's own schema, or else infers one in a pass over all the results.
-func (p *recordTransformer) outputSchema(ctx context.Context, f *component.FlowFile, transform *jolt.Transform) (*record.Schema, error) {
+// results are what a transform makes of the records of a FlowFile.
+type results struct {
+	record.IO
+	file      *component.FlowFile
+	transform *jolt.Transform
+}
+
+func (p results) write(ctx context.Context, s component.Session) (*record.Output, error) {
+	schema, err := p.schema(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := p.Create(ctx, s, p.file, schema)
+	if err != nil {
+		return nil, err
+	}
+	var arena record.Arena
+	_, err = p.each(ctx, func(result *jolt.Object) error {
+		arena.Reset()
+		return out.Write(toRecord(&arena, result, schema))
+	})
+	return out, err
+}
+
+// schema returns the writer's own, or else infers one in a pass over all the results.
+func (p results) schema(ctx context.Context) (*record.Schema, error) {
 	unknown := record.NewSchema()
-	if own, err := p.Writer.Schema(ctx, f, unknown); own != unknown {
+	if own, err := p.Writer.Schema(ctx, p.file, unknown); own != unknown {
 		return own, err
 	}
 	var shape record.Shape
 	found := false
-	read, err := p.eachResult(ctx, f, transform, func(result *jolt.Object) error {
+	read, err := p.each(ctx, func(result *jolt.Object) error {
 		found = true
 		addToShape(&shape, result)
 		return nil
@@ -88,9 +103,9 @@ func (p *recordTransformer) outputSchema(ctx context.Context, f *component.FlowF
 	return shape.Schema(), err
 }
 
-// eachResult visits the objects that f's records become, and returns the reader's schema.
-func (p *recordTransformer) eachResult(ctx context.Context, f *component.FlowFile, transform *jolt.Transform, visit func(*jolt.Object) error) (*record.Schema, error) {
-	reader, err := p.Open(ctx, f)
+// each visits the objects that the records become, and returns the reader's schema.
+func (p results) each(ctx context.Context, visit func(*jolt.Object) error) (*record.Schema, error) {
+	reader, err := p.Open(ctx, p.file)
 	if err != nil {
 		return nil, err
 	}
@@ -101,12 +116,12 @@ func (p *recordTransformer) eachResult(ctx context.Context, f *component.FlowFil
 			return nil, err
 		}
 		number++
-		results, err := resultsOf(transform, r)
-		if err == nil && number == 1 && len(results) == 0 {
+		objects, err := resultsOf(p.transform, r)
+		if err == nil && number == 1 && len(objects) == 0 {
 			err = errors.New("the specification makes nothing of it; check that its keys are the record's fields")
 		}
-		for i := 0; i < len(results) && err == nil; i++ {
-			err = visit(results[i])
+		for i := 0; i < len(objects) && err == nil; i++ {
+			err = visit(objects[i])
 		}
 		if err != nil {
 			return nil, fmt.Errorf("record %d: %w", number, err)

@@ -12,6 +12,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/componenttest"
+	"millrace.dev/millrace/runtime/processors/jolttransform"
 	"millrace.dev/millrace/runtime/processors/query"
 	"millrace.dev/millrace/runtime/processors/records"
 	"millrace.dev/millrace/runtime/record"
@@ -164,13 +165,15 @@ func rowwise() []setting {
 		set(records.UpdateRecord, "Replacement Value Strategy", "record-path-value", "/text", "toUpperCase(/text)"),
 		set(records.UpdateRecord, "/added", "${filename}"),
 		set(records.RemoveRecordField, "path", "/padding"),
+		set(jolttransform.Record, "Jolt Transform", "jolt-transform-shift", "Jolt Specification", `{"id":"key.id","text":"text"}`),
 		set(records.RenameRecordField, "/text", "renamed"),
 	}
 }
 
 func TestPartsGiveWhatTheWholeDoes(t *testing.T) {
 	window.SetPartSize(t, 4<<10)
-	processors := append(rowwise(), set(records.UpdateRecord, "/value[. = 7]", "seven"), set(records.ForkRecord, "Mode", "extract", "path", "/value"))
+	processors := append(rowwise(), set(jolttransform.Record, "Jolt Transform", "jolt-transform-sort"),
+		set(records.UpdateRecord, "/value[. = 7]", "seven"), set(records.ForkRecord, "Mode", "extract", "path", "/value"))
 	for seed := range uint64(100) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		s := pick(r, syntaxes()...)
@@ -178,6 +181,8 @@ func TestPartsGiveWhatTheWholeDoes(t *testing.T) {
 		value := func(i int) string {
 			if i == at {
 				return odd
+			} else if seed%4 == 1 && i%300 == 299 {
+				return pick(r, s.values...)
 			} else if seed%3 == 0 && i%2 == 0 {
 				return other
 			}
