@@ -76,10 +76,13 @@ func Open(content component.Content, charset encoding.Encoding) (*Window, error)
 }
 
 // Slide drops the text before from, and reads more after the rest.
-func (w *Window) Slide(from int) error { return w.slide(from, block) }
-
-func (w *Window) slide(from int, block int64) error {
+func (w *Window) Slide(from int) error {
 	w.lines = w.Line(from) - 1
+	return w.slide(from, block)
+}
+
+// slide does not count lines, which parts have no use for.
+func (w *Window) slide(from int, block int64) error {
 	kept := w.buffer[from:]
 	if len(kept) >= MaxRecord {
 		return fmt.Errorf("line %d: the record is over %d MB; look there for a quote or a bracket that is not closed", w.lines+1, MaxRecord>>20)
