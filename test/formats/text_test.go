@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -122,5 +123,29 @@ func TestExcelToCSV(t *testing.T) {
 	}).Run(book)
 	if got := strings.Join(out.Contents("success"), "|"); got != "01234,1/1/00,TRUE\r\n|\"Bo, Jr\"\r\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+// Inference keeps what it parses of small content, and parses large content again.
+func TestInferredContentReadsAlikeAtAnySize(t *testing.T) {
+	for _, size := range []int{10, 100_000} {
+		var document, want []string
+		sheets := []string{row("id", "text"), row("text", "id")}
+		for i := range 100 {
+			id, text := strconv.Itoa(i), strings.Repeat(string(rune('a'+i%26)), size)
+			document = append(document, "<r><id>"+id+"</id><text>"+text+"</text></r>")
+			if want = append(want, `{"id":`+id+`,"text":"`+text+`"}`); i < 50 {
+				sheets[0] += row(id, text)
+			} else {
+				sheets[1] += row(text, id)
+			}
+		}
+		records := "[" + strings.Join(want, ",") + "]"
+		if convert(t, "<a>"+strings.Join(document, "\n")+"</a>", with(xml.Reader, "record_format", "true"), jsonOut) != records {
+			t.Errorf("XML with texts of %d bytes was misread", size)
+		}
+		if convert(t, workbook(t, sheets...), with(excel.Reader), jsonOut) != records {
+			t.Errorf("a workbook with texts of %d bytes was misread", size)
+		}
 	}
 }

@@ -75,8 +75,9 @@ func (s *readers) NewReader(ctx context.Context, f *component.FlowFile, options 
 			return nil, err
 		}
 	}
+	var kept keeper
 	if schema == nil {
-		schema, err = infer(rows, s.formats)
+		schema, err = infer(rows, s.formats, &kept)
 	}
-	return &reader{table: rows, schema: schema, options: options, formats: s.formats}, err
+	return &reader{table: rows, schema: schema, options: options, formats: s.formats, kept: kept.rows}, err
 }

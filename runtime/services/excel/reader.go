@@ -30,6 +30,34 @@ type table struct {
 	headers int
 }
 
+// maxKept bounds the rows that inference keeps, so that they need not be parsed again.
+const maxKept, cellSize = 8 << 20, 40
+
+// A keptRow is where a table was at one of its rows.
+type keptRow struct {
+	rows   *xlsx.Rows
+	header []string
+	number int
+	cells  []xlsx.Cell
+}
+
+// A keeper holds all the rows so far, for as long as they are few.
+type keeper struct {
+	rows []keptRow
+	size int
+}
+
+func (k *keeper) keep(t *table) {
+	for _, cell := range t.Cells {
+		k.size += cellSize + len(cell.Text)
+	}
+	if k.size += 2 * cellSize; k.size > maxKept {
+		k.rows = nil
+	} else {
+		k.rows = append(k.rows, keptRow{t.Rows, t.header, t.Number, slices.Clone(t.Cells)})
+	}
+}
+
 // next moves to the next row of data, or returns [io.EOF].
 func (t *table) next() (err error) {
 	for {
@@ -89,7 +117,7 @@ func columnNames(cells []xlsx.Cell) []string {
 	return names
 }
 
-func infer(t table, formats *record.Formats) (*record.Schema, error) {
+func infer(t table, formats *record.Formats, kept *keeper) (*record.Schema, error) {
 	var shape record.Shape
 	var columns []*record.Shape
 	for headers := 0; ; {
@@ -108,6 +136,7 @@ func infer(t table, formats *record.Formats) (*record.Schema, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		kept.keep(&t)
 		for i, cell := range t.Cells {
 			if i == len(columns) {
 				columns = append(columns, shape.Field(columnName(i)))
@@ -130,13 +159,28 @@ type reader struct {
 	options record.ReadOptions
 	formats *record.Formats
 	record  record.Record
+	// kept, if there were any, are the rows still to be read.
+	kept []keptRow
 }
 
 func (r *reader) Schema() *record.Schema { return r.schema }
 func (r *reader) Close()                 {}
 
+func (r *reader) nextRow() error {
+	switch {
+	case r.kept == nil:
+		return r.next()
+	case len(r.kept) == 0:
+		return io.EOF
+	}
+	row := r.kept[0]
+	r.kept, r.Rows, r.header = r.kept[1:], row.rows, row.header
+	r.Number, r.Cells = row.number, row.cells
+	return nil
+}
+
 func (r *reader) Read() (_ *record.Record, err error) {
-	if err := r.next(); err != nil {
+	if err := r.nextRow(); err != nil {
 		return nil, err
 	}
 	fields, values := r.schema.Fields, r.record.Reset(r.schema)

@@ -53,6 +53,9 @@ type document struct {
 	arena   record.Arena
 	size    int
 	started bool
+	// records counts those that have been read, and again has the latest come once more.
+	records int
+	again   bool
 }
 
 // settings are the reader's properties, as they are for one FlowFile.
@@ -85,6 +88,10 @@ func openDocument(content component.Content, s settings) (*document, error) {
 
 // next returns the next record, which lasts until the next call, or [io.EOF].
 func (d *document) next() (tree, error) {
+	if d.again {
+		d.again = false
+		return d.elements, nil
+	}
 	for {
 		switch kind, err := d.scanner.Next(); {
 		case errors.Is(err, io.EOF) && !d.started:
@@ -92,7 +99,7 @@ func (d *document) next() (tree, error) {
 		case err != nil:
 			return nil, err
 		case kind == xmlscan.Start && (!d.array || d.scanner.Depth() > 1):
-			d.elements, d.size, d.started = d.elements[:0], 0, true
+			d.elements, d.size, d.started, d.records = d.elements[:0], 0, true, d.records+1
 			err := d.read()
 			return d.elements, err
 		case kind == xmlscan.Start:

@@ -62,7 +62,10 @@ func (s *readers) NewReader(ctx context.Context, f *component.FlowFile, options 
 	settings.array, settings.prefix, settings.content = array, prefix, cmp.Or(name, "value")
 	d, err := openDocument(content, settings)
 	if err == nil && schema == nil {
-		if schema, err = infer(d); err == nil {
+		// A document that is one record, as most are, is still in hand.
+		if schema, err = infer(d); err == nil && d.records == 1 {
+			d.again = true
+		} else if err == nil {
 			d, err = openDocument(content, settings)
 		}
 	}
