@@ -182,7 +182,7 @@ func (s *Store) beginFlush(whole, checkpoint bool) *flush {
 	}
 	admitted := s.admitted
 	s.admitted = s.ledger.serial
-	if f.whole = f.wanted || whole || checkpoint || f.work <= lightWork; !f.whole {
+	if f.whole = f.whole || f.wanted || whole || checkpoint || f.work <= lightWork; !f.whole {
 		f.added, f.changes, s.pending.changes = f.intake, s.pending.changes, f.changes
 		return f
 	}

@@ -137,3 +137,17 @@ func TestIntakeDoesNotWaitForADeletion(t *testing.T) {
 		}
 	})
 }
+
+func TestALargeBlobIsFreedAtOnceAmidHeavyWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fs := crashfs.New()
+		s := open(t, fs)
+		defer s.Close()
+		must(t, put(s, "busy", "", make([]byte, 100_000)))
+		must(t, put(s, "q", "", make([]byte, 32<<20)))
+		remove(t, s, takeAll(t, s, "q")...)
+		if synctest.Wait(); len(blobs(t, fs)) > 0 {
+			t.Error("the blob is kept")
+		}
+	})
+}
