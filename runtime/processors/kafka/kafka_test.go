@@ -66,7 +66,7 @@ func unreachable(t testing.TB) broker {
 // harness runs a processor against b. NiFi 2's types get a service with these client properties.
 func (b broker) harness(d *component.Definition, properties settings, client ...settings) *componenttest.Harness {
 	b.t.Helper()
-	connection := with(settings{"bootstrap.servers": b.address, "security.protocol": "PLAINTEXT", "ack.wait.time": "1 min"}, client...)
+	connection := with(settings{"bootstrap.servers": b.address, "security.protocol": "PLAINTEXT", "ack.wait.time": "1 min", "max.block.ms": "1 min"}, client...)
 	options := []componenttest.Option{
 		componenttest.Service("json", json.TreeReader, nil), componenttest.Service("json out", json.Writer, nil),
 		componenttest.Service("csv", csv.Reader, nil), componenttest.Service("csv out", csv.Writer, nil),

@@ -58,8 +58,6 @@ func (k form) newPublisher(c *component.Config) (component.Processor, error) {
 	p.options = slices.Concat(p.cluster.Producer, []kgo.Opt{
 		kgo.ProducerBatchCompression(codec), kgo.RecordPartitioner(newPartitioner(c.Text("partitioner.class"))),
 		kgo.ProducerBatchMaxBytes(batchLimit), kgo.BrokerMaxWriteBytes(max(2*batchLimit, 100<<20)),
-		// A topic that is being created is unknown for a moment.
-		kgo.UnknownTopicRetries(8),
 	})
 	if !p.transactional && c.Text("acks") != "all" {
 		p.options = append(p.options, kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite())

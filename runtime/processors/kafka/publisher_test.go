@@ -22,7 +22,7 @@ func TestPublishFlowFiles(t *testing.T) {
 	b, _ := fake(t)
 	h := b.harness(Publish, settings{
 		"Topic Name": "${to}", "FlowFile Attribute Header Pattern": "trace", "Kafka Key Attribute Encoding": "hex", "max.request.size": "1 KB",
-	})
+	}, settings{"max.block.ms": "500 millis"})
 	got := h.Run(
 		file{Content: "a", Attributes: settings{"to": "one", "kafka.key": "6b", "trace": "t1"}},
 		file{Content: "no topic"},
@@ -98,7 +98,7 @@ func TestPartitioners(t *testing.T) {
 func TestFaultsOfTheClusterKeepFlowFilesQueued(t *testing.T) {
 	t.Parallel()
 	b, _ := fake(t)
-	h := b.harness(Publish, settings{"Topic Name": "absent"})
+	h := b.harness(Publish, settings{"Topic Name": "absent"}, settings{"max.block.ms": "500 millis"})
 	equal(t, []int{len(h.Run(file{Content: "a"})), h.Pending()}, []int{0, 1})
 	expectLog(t, h, "UNKNOWN_TOPIC_OR_PARTITION")
 

@@ -116,10 +116,11 @@ func Check(c *component.Config) {
 
 // NewCluster reads the service's properties, or the [InlineProperties].
 func NewCluster(c *component.Config, readCommitted bool) Cluster {
-	brokers := addresses(c.Text("bootstrap.servers"))
+	const metadataPause = 250 * time.Millisecond
+	brokers, metadataWait := addresses(c.Text("bootstrap.servers")), component.Parsed(c, "max.block.ms", parsePeriod)
 	shared := []kgo.Opt{
 		kgo.SeedBrokers(brokers...), kgo.ClientID("millrace"), kgo.DisableClientMetrics(),
-		kgo.MetadataMinAge(250 * time.Millisecond),
+		kgo.MetadataMinAge(metadataPause),
 	}
 	if strings.HasSuffix(c.Text("security.protocol"), "SSL") {
 		shared = append(shared, kgo.Dialer(ssl.Dialer(ssl.ClientSettings(c, "SSL Context Service"), 10*time.Second)))
@@ -130,7 +131,7 @@ func NewCluster(c *component.Config, readCommitted bool) Cluster {
 	cluster := Cluster{
 		Brokers: brokers, MaxPollRecords: c.Int("max.poll.records"), MaxPollInterval: 5 * time.Minute, Idempotent: true,
 		Timeout:    component.Parsed(c, "default.api.timeout.ms", parsePeriod),
-		AckTimeout: component.Parsed(c, "max.block.ms", parsePeriod) + component.Parsed(c, "ack.wait.time", parsePeriod),
+		AckTimeout: metadataWait + component.Parsed(c, "ack.wait.time", parsePeriod),
 		Consumer: slices.Concat(shared, []kgo.Opt{
 			// Java's choice, so that a worker can join a group that NiFi is still in.
 			kgo.Balancers(kgo.RangeBalancer(), kgo.CooperativeStickyBalancer()),
@@ -138,7 +139,11 @@ func NewCluster(c *component.Config, readCommitted bool) Cluster {
 			kgo.SessionTimeout(10 * time.Second),
 			kgo.FetchMaxWait(500 * time.Millisecond), kgo.FetchMaxBytes(4 << 20),
 		}),
-		Producer: slices.Concat(shared, []kgo.Opt{kgo.AllowAutoTopicCreation(), kgo.TransactionTimeout(time.Minute)}),
+		Producer: slices.Concat(shared, []kgo.Opt{
+			kgo.AllowAutoTopicCreation(), kgo.TransactionTimeout(time.Minute),
+			// A topic that is being created is unknown for a while.
+			kgo.UnknownTopicRetries(int(metadataWait / metadataPause)),
+		}),
 	}
 	if readCommitted {
 		cluster.ReadCommitted = true
