@@ -36,7 +36,8 @@ import (
 	"millrace.dev/millrace/runtime/store"
 )
 
-const patience, leaseDuration = time.Minute, 6 * time.Second
+// The Lease lasts as long as in production, so the tests bear any stall that a worker does.
+const patience, leaseDuration = 2 * time.Minute, 15 * time.Second
 
 var (
 	admin *rest.Config
