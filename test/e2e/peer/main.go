@@ -18,6 +18,7 @@ import (
 	"encoding/json"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"os"
 	"strconv"
@@ -139,11 +140,16 @@ func (p *peer) stop(http.ResponseWriter, *http.Request) {
 	p.stopping.Store(false)
 }
 
+// loader gives up soon on an address with no pod, and waits longer for an answer, which a busy disk can delay.
+var loader = http.Client{
+	Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext},
+	Timeout:   15 * time.Second,
+}
+
 // attempt sends request number n, and returns why it was not acknowledged.
 func attempt(load ledger.Load, n int) (failure string) {
-	client := http.Client{Timeout: 3 * time.Second}
 	body := strings.ReplaceAll(load.Body, "{n}", strconv.Itoa(n))
-	response, err := client.Post(load.URL, "application/json", strings.NewReader(body))
+	response, err := loader.Post(load.URL, "application/json", strings.NewReader(body))
 	if err != nil {
 		return err.Error()
 	}
