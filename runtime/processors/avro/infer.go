@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"millrace.dev/millrace/runtime/avro"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
 	"millrace.dev/millrace/runtime/jsonpath"
@@ -34,8 +35,8 @@ var InferAvroSchema = &component.Definition{
 			Description: "The format of the content. Going by mime.type knows application/json and text/csv."},
 		{Name: "CSV Header Definition", Expressions: component.FlowFileAttributes, Validate: component.NonEmpty,
 			Description: "The names of the columns, separated by commas. With it the first row is data, unless it repeats these names."},
-		{Name: "Get CSV Header Definition From Data", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
-			Description: "Whether the first row names the columns. With no names at all, they are field_0, field_1 and so on."},
+		component.RequiredFlag("Get CSV Header Definition From Data", "true",
+			"Whether the first row names the columns. With no names at all, they are field_0, field_1 and so on."),
 		{Name: "CSV Header Line Skip Count", Required: true, Default: "0", Expressions: component.FlowFileAttributes, Validate: component.NonNegativeInteger,
 			Description: "How many lines to pass over before the header, or before the data if there is none."},
 		{Name: "CSV delimiter", Required: true, Default: ",", Expressions: component.FlowFileAttributes, Validate: component.NonEmpty,
@@ -44,8 +45,7 @@ var InferAvroSchema = &component.Definition{
 			Description: "The character that makes the next one plain text."},
 		{Name: "CSV Quote String", Required: true, Default: "'", Expressions: component.FlowFileAttributes, Validate: component.NonEmpty,
 			Description: "The character that encloses a cell. Under the default, content with cells in double quotes is read right too."},
-		{Name: "Pretty Avro Output", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
-			Description: "Whether the schema is laid out on several lines."},
+		component.RequiredFlag("Pretty Avro Output", "true", "Whether the schema is laid out on several lines."),
 		{Name: "Avro Record Name", Required: true, Expressions: component.FlowFileAttributes, Validate: component.Parses("a record name", recordName),
 			Description: "The name of the schema's record, with a namespace before it if you like."},
 		{Name: "Number Of Records To Analyze", Required: true, Default: "10", Expressions: component.FlowFileAttributes, Validate: component.NonNegativeInteger,
@@ -111,7 +111,7 @@ func (p *inferrer) Transform(_ context.Context, s component.Session, f *componen
 	} else {
 		result = component.NewFlowFile()
 		result.Content, result.Origin = component.ContentOf(schema), f.Origin
-		result.Set("mime.type", "application/avro-binary")
+		result.Set("mime.type", avro.MediaType)
 	}
 	filename, _ := f.Attribute("filename")
 	result.Set("filename", filename+".avro")

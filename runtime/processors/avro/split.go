@@ -23,8 +23,8 @@ var SplitAvro = &component.Definition{
 			Description: "The most records in a piece."},
 		{Name: "Output Strategy", Required: true, Default: "Datafile", Choices: component.OneOf("Datafile", "Bare Record"),
 			Description: "Whether a piece is a file with the original's schema and codec, or only its records."},
-		{Name: "Transfer Metadata", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
-			Description: "Whether the file's metadata goes into each piece: its header or, for bare records, its attributes."},
+		component.RequiredFlag("Transfer Metadata", "true",
+			"Whether the file's metadata goes into each piece: its header or, for bare records, its attributes."),
 	},
 	Relationships: []component.Relationship{
 		{Name: "split", Description: "The pieces."},
@@ -60,12 +60,7 @@ func (p *splitter) Transform(_ context.Context, s component.Session, f *componen
 		return err
 	}
 	pieces := (records + p.size - 1) / p.size
-	f.Set("fragment.identifier", p.host.FragmentID(f))
-	f.Set("fragment.count", strconv.Itoa(pieces))
-	shared := *f
-	if filename, ok := f.Attribute("filename"); ok {
-		shared.Set("segment.original.filename", filename)
-	}
+	shared := p.host.Fragment(f, pieces)
 	maps.DeleteFunc(reader.Metadata, func(key, _ string) bool { return !p.metadata && !container.Reserved(key) })
 	for key, value := range reader.Metadata {
 		// The file may add attributes, and not change those that steer the flow.

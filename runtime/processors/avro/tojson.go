@@ -18,8 +18,7 @@ var ConvertAvroToJSON = &component.Definition{
 	Properties: []component.Property{
 		{Name: "JSON container options", Required: true, Default: "array", Choices: component.OneOf("none", "array"),
 			Description: "Whether several records form an array, or stand one on each line."},
-		{Name: "Wrap Single Record", Required: true, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Whether a record that is alone is put in an array too."},
+		component.RequiredFlag("Wrap Single Record", "false", "Whether a record that is alone is put in an array too."),
 		{Name: "Avro schema", Validate: component.Parses("an Avro schema", avro.Parse),
 			Description: "The schema of content that is bare records rather than a file."},
 	},

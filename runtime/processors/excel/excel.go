@@ -32,10 +32,9 @@ var ConvertExcelToCSV = &component.Definition{
 			Expressions: component.FlowFileAttributes, Validate: component.NonNegativeInteger, Description: "How many rows at the top of each sheet are left out."},
 		{Name: "Columns To Skip", Aliases: []string{"excel-extract-column-to-skip"}, Expressions: component.FlowFileAttributes,
 			Validate: component.ListOf(component.PositiveInteger), Description: "The numbers of the columns to leave out, from 1, separated by commas."},
-		{Name: "Format Cell Values", Aliases: []string{"excel-format-values"}, Required: true, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Whether numbers and dates are written as Excel shows them, rather than as the numbers that it stores."},
-		{Name: "Format Booleans", Aliases: []string{"excel-format-booleans"}, Required: true, Default: "true", Choices: component.OneOf("true", "false"),
-			Description: "Whether booleans are TRUE and FALSE, rather than 1 and 0."},
+		component.RequiredFlag("Format Cell Values", "false",
+			"Whether numbers and dates are written as Excel shows them, rather than as the numbers that it stores.", "excel-format-values"),
+		component.RequiredFlag("Format Booleans", "true", "Whether booleans are TRUE and FALSE, rather than 1 and 0.", "excel-format-booleans"),
 	}, csv.OutputProperties()...),
 	Relationships: []component.Relationship{
 		{Name: "success", Description: "The CSV of each sheet."},

@@ -36,10 +36,7 @@ var GenerateFlowFile = &component.Definition{
 			Name: "Data Format", Default: "Text", Required: true, Choices: component.OneOf("Binary", "Text"),
 			Description: "Whether the random data is any bytes, or ASCII text.",
 		},
-		{
-			Name: "Unique FlowFiles", Default: "false", Required: true, Choices: component.OneOf("true", "false"),
-			Description: "Whether each FlowFile has random data of its own.",
-		},
+		component.RequiredFlag("Unique FlowFiles", "false", "Whether each FlowFile has random data of its own."),
 		{
 			Name: "Custom Text", Aliases: []string{"generate-ff-custom-text"}, Expressions: component.Environment,
 			Description: "The content, in place of random data. Its expressions are evaluated once a run.",

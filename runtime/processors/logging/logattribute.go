@@ -25,10 +25,7 @@ var LogAttribute = &component.Definition{
 			Name: "Log Level", Required: true, Default: "info", Choices: component.OneOf("trace", "debug", "info", "warn", "error"),
 			Description: "The level of the log entry.",
 		},
-		{
-			Name: "Log Payload", Required: true, Default: "false", Choices: component.OneOf("true", "false"),
-			Description: "Whether to log the content too, if it is under 1 MB.",
-		},
+		component.RequiredFlag("Log Payload", "false", "Whether to log the content too, if it is under 1 MB."),
 		{Name: "Attributes to Log", Description: "The only attributes to log, separated by commas."},
 		{
 			Name:    "Attributes to Log Regular Expression",
@@ -42,10 +39,7 @@ var LogAttribute = &component.Definition{
 			Aliases:  []string{"attributes-to-ignore-regex", "Attributes to Ignore by Regular Expression"},
 			Validate: component.RegularExpression, Description: "An attribute whose whole name matches is never logged.",
 		},
-		{
-			Name: "Log FlowFile Properties", Required: true, Default: "true", Choices: component.OneOf("true", "false"),
-			Description: "Whether to log entryDate, lineageStartDate and fileSize.",
-		},
+		component.RequiredFlag("Log FlowFile Properties", "true", "Whether to log entryDate, lineageStartDate and fileSize."),
 		{
 			Name: "Output Format", Required: true, Default: "Line per Attribute", Choices: component.OneOf("Line per Attribute", "Single Line"),
 			Description: "The layout of the attributes within the entry's message.",

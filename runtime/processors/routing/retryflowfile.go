@@ -40,9 +40,9 @@ var RetryFlowFile = &component.Definition{
 		{
 			Name: "Reuse Mode", Aliases: []string{"reuse-mode"}, Required: true, Default: "fail",
 			Choices: []component.Choice{
-				{Value: "fail", Aliases: []string{"Fail on Reuse"}, Description: "Send the FlowFile to failure."},
-				{Value: "warn", Aliases: []string{"Warn on Reuse"}, Description: "Log a warning, and start again from 1."},
-				{Value: "reset", Aliases: []string{"Reset Reuse"}, Description: "Start again from 1."},
+				component.Labelled("fail", "Fail on Reuse", "Send the FlowFile to failure."),
+				component.Labelled("warn", "Warn on Reuse", "Log a warning, and start again from 1."),
+				component.Labelled("reset", "Reset Reuse", "Start again from 1."),
 			},
 			Description: "What to do when another processor was counting in the same attribute.",
 		},
