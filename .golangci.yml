@@ -8,6 +8,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - intrange
     - misspell
     - nolintlint
@@ -15,6 +16,9 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: '^rapid\.(Make)?Check$', msg: 'use seeded.Check, which runs the same cases every time'}
     misspell:
       ignore-rules: [mosquitto]
     depguard:

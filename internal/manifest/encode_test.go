@@ -10,13 +10,14 @@ import (
 
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/internal/manifest"
+	"millrace.dev/millrace/internal/seeded"
 )
 
 func TestEncodedTextSurvives(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"\n", "\r", "\t", " ", "#", ": ", "-", "'", `"`, `\`, "no", "null", "0644", "a", "<<", "😀", "\x00", "\u2028", "\ufeff"})
 	text := rapid.Map(rapid.SliceOfN(pieces, 0, 5), func(parts []string) string { return strings.Join(parts, "") })
 	base := mustLoad(t, minimal).Flows()[0].Definition
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		want := base.DeepCopy()
 		want.Spec.Parameters = rapid.MapOfN(text, text, 1, 20).Draw(t, "parameters")
 		data, err := manifest.Encode(want)

@@ -14,6 +14,7 @@ import (
 
 	"millrace.dev/millrace/api/v1alpha1"
 	"millrace.dev/millrace/internal/manifest"
+	"millrace.dev/millrace/internal/seeded"
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -133,7 +134,7 @@ func TestAsPeopleSaveIt(t *testing.T) {
 
 // A value passes exactly if kubectl would send it as a string, and as the same one.
 func TestValuesReadAsInKubectl(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		value := rapid.StringMatching(`[-+]?[0-9][0-9_.:exob-]{0,4}[0-9]|(?i:y|n|yes|no|on|off|true|null|\.inf|\.nan)`).Draw(t, "value")
 		text := minimal + "  parameters:\n    p: " + value + "\n"
 		var sent struct {

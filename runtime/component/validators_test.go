@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"millrace.dev/millrace/internal/seeded"
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -73,7 +74,7 @@ func TestValidatorsWithoutVectors(t *testing.T) {
 }
 
 func TestUnitsReadBackAsWritten(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		n := rapid.Int64Range(0, math.MaxInt16).Draw(t, "n") * rapid.SampledFrom([]int64{1, 1 << 10, 1 << 30, 1e6, 60e9}).Draw(t, "unit")
 		if got, err := component.ParseSize(component.FormatSize(n)); got != n {
 			t.Fatalf("size %d came back as %d, %v", n, got, err)

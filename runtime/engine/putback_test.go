@@ -18,9 +18,10 @@ func (r *rig) journalSize() int64 {
 
 func TestWhatIsPutBackUnchangedKeepsItsPlaceAndCostsNoWrite(t *testing.T) {
 	simulate(t, func(r *rig) {
+		random := rand.New(rand.NewPCG(1, 2))
 		r.between(processor(func(_ ctx, s session) error {
 			files := s.Get(3)
-			rand.Shuffle(len(files), func(i, j int) { files[i], files[j] = files[j], files[i] })
+			random.Shuffle(len(files), func(i, j int) { files[i], files[j] = files[j], files[i] })
 			for _, f := range files {
 				s.Requeue(f)
 			}

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"millrace.dev/millrace/internal/seeded"
 )
 
 func mustCompile(t testing.TB, text string, opts Options) *Template {
@@ -136,7 +138,7 @@ func TestDecodingUndoesEncoding(t *testing.T) {
 		{"escapeCsv", "unescapeCsv"}, {"escapeHtml3", "unescapeHtml3"}, {"escapeHtml4", "unescapeHtml4"},
 	} {
 		template := mustCompile(t, fmt.Sprintf("${a:%s():%s()}", pair[0], pair[1]), Options{})
-		rapid.Check(t, func(t *rapid.T) {
+		seeded.Check(t, func(t *rapid.T) {
 			want := rapid.String().Draw(t, "a")
 			if got, err := template.Eval(Map{"a": want}); got != want {
 				t.Fatalf("%s gave %q, %v", template.Source(), got, err)

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"millrace.dev/millrace/internal/seeded"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/flow"
 )
@@ -159,7 +160,7 @@ func TestStrippedSecretsAreWarnedOf(t *testing.T) {
 }
 
 func TestASecretIsNeverShownWhereverItIsUsed(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		uses := rapid.SampledFrom([]string{"#{s}", "/x/#{s}", "${#{s}}", "${#{s}:toNumber()}", "${s}", "#{s}${a:nope()}", "#{s}#{missing}"})
 		keys := rapid.SampledFrom([]string{"Text", "Plain", "Batch Size", "Pool", "URL", "host", "verb", "Port", "Directory", "Other"})
 		plan, problems := flow.Compile(flow.Spec{

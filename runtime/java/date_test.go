@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"millrace.dev/millrace/internal/seeded"
 )
 
 const timestampPattern = "yyyy-MM-dd'T'HH:mm:ss.SSSXXX"
@@ -22,7 +24,7 @@ func mustZone(t testing.TB, id string) *time.Location {
 func TestDatesRoundTrip(t *testing.T) {
 	patterns := []string{timestampPattern, "yyyyMMddHHmmssSSSZ", "EEEE, d MMMM yyyy h:mm:ss.SSS a XX", "yyyy-DDD kk mm ss SSS XXX"}
 	zones := []string{"UTC", "America/St_Johns", "Australia/Lord_Howe", "+05:45"}
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		p := MustDatePattern(rapid.SampledFrom(patterns).Draw(rt, "pattern"), DateStyle(rapid.IntRange(0, 2).Draw(rt, "style")))()
 		want := time.UnixMilli(rapid.Int64Range(0, 1e14).Draw(rt, "millis")).In(mustZone(t, rapid.SampledFrom(zones).Draw(rt, "zone")))
 		if got, err := p.Parse(p.Format(want), time.UTC); !got.Equal(want) {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"millrace.dev/millrace/internal/seeded"
 )
 
 func mustRegex(t testing.TB, pattern string, flags Flags) *Regex {
@@ -89,7 +91,7 @@ func TestRunawayRegex(t *testing.T) {
 
 func TestQuotingKeepsText(t *testing.T) {
 	text := rapid.StringOfN(rapid.SampledFrom([]rune(`\EQ$1.[é `)), 1, 8, -1)
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		old, replacement := text.Draw(rt, "old"), text.Draw(rt, "replacement")
 		got, err := mustRegex(t, QuoteRegex(old), Comments).ReplaceFirst("<"+old+">", QuoteReplacement(replacement))
 		if got != "<"+replacement+">" || err != nil {

@@ -7,10 +7,12 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"millrace.dev/millrace/internal/seeded"
 )
 
 func TestSubstringCountsUTF16(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := rapid.StringOf(rapid.SampledFrom([]rune("aé€😀"))).Draw(t, "s")
 		units := utf16.Encode([]rune(s))
 		begin, end := rapid.IntRange(-1, len(units)+1).Draw(t, "begin"), rapid.IntRange(-1, len(units)+1).Draw(t, "end")
@@ -25,7 +27,7 @@ func TestSubstringCountsUTF16(t *testing.T) {
 }
 
 func TestDoublesRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		want := rapid.Float64().Draw(t, "f")
 		if got, err := ParseDouble(FormatDouble(want)); math.Float64bits(got) != math.Float64bits(want) {
 			t.Fatalf("%s came back as %v, %v", FormatDouble(want), got, err)

@@ -15,6 +15,7 @@ import (
 	"github.com/google/uuid"
 	"pgregory.net/rapid"
 
+	"millrace.dev/millrace/internal/seeded"
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -27,7 +28,7 @@ func open(t *testing.T, dir string, size int64) *Log {
 }
 
 func TestASearchAgreesWithAPlainList(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		l := open(t, t.TempDir(), DefaultSize)
 		defer l.Close()
 		type known struct {

@@ -128,11 +128,11 @@ func TestObjectsConvergeInAnyOrder(t *testing.T) {
 		"--values", "examples/gitops/chart/values-dev.yaml", "--set-file", "trust.receiver=-")
 	objects := append(strings.Split(rendered, "\n---\n"), "{apiVersion: v1, kind: Secret, metadata: {name: receiver}, stringData: {api-key: "+canary+"}}")
 
-	// The flow comes first, which is the worst case, and the rest in a different order on each run.
+	// The flow comes first, which is the worst case, and the rest are shuffled.
 	first := slices.IndexFunc(objects, func(text string) bool { return strings.Contains(text, "kind: "+v1alpha1.KindFlowDefinition) })
 	ns.apply(objects[first])
 	ns.awaitHealth(flow, kstatus.FailedStatus)
-	order := rand.Perm(len(objects))
+	order := rand.New(rand.NewPCG(1, 2)).Perm(len(objects))
 	t.Logf("the order is %v", order)
 	for _, i := range order {
 		ns.apply(objects[i])

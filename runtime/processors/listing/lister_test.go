@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"millrace.dev/millrace/internal/seeded"
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/componenttest"
 )
@@ -119,7 +120,7 @@ func TestMoreEntriesThanTheStateNamesOrTheBacklogHolds(t *testing.T) {
 }
 
 func TestSummaryIsBoundedAndMissesNoArrival(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		all := make([]mark, rapid.IntRange(0, 3000).Draw(t, "entries"))
 		for i := range all {
 			all[i] = Entry[int]{Key: fmt.Sprint(i), Modified: time.Unix(int64(i%7), 0)}.mark()

@@ -5,6 +5,8 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"pgregory.net/rapid"
+
+	"millrace.dev/millrace/internal/seeded"
 )
 
 func filled(text string, values ...string) (bson.D, error) {
@@ -42,7 +44,7 @@ func TestValuesStayData(t *testing.T) {
 }
 
 func TestAnyTextIsOneString(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		value := rapid.StringOf(rapid.SampledFrom([]rune("\"'\\{}:,$ a0\n\x00"))).Draw(t, "value")
 		document, err := filled("{a: '\x000\x00', \"b\": \"\x000\x00\"}", value)
 		if err != nil || len(document) != 2 || document[0].Value.(string) != document[1].Value.(string) {

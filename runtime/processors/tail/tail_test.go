@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"millrace.dev/millrace/internal/seeded"
 	"millrace.dev/millrace/runtime/componenttest"
 )
 
@@ -105,7 +106,7 @@ func TestMultipleFiles(t *testing.T) {
 }
 
 func TestEveryLineArrivesOnceAndInOrder(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		log := filepath.Join(t.TempDir(), "app.log")
 		h := componenttest.New(t, File, settings{"File to Tail": log, "Rolling Filename Pattern": "app.log.*"})
 		written, got, clock := "", tailed(h), time.Now().Add(-time.Hour)

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"millrace.dev/millrace/internal/seeded"
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -15,7 +16,7 @@ var anyText = rapid.StringOf(rapid.SampledFrom([]rune("ab#\r\n\n")))
 
 func TestLinesDoNotDependOnTheWindow(t *testing.T) {
 	oneLine := regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n)|[^\r\n]+`)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := anyText.Draw(t, "text")
 		scanner := scanReader(strings.NewReader(text), rapid.IntRange(1, 9).Draw(t, "window"), len(text))
 		var got []string
@@ -34,7 +35,7 @@ func TestLinesDoNotDependOnTheWindow(t *testing.T) {
 
 func TestSplittingLosesNothingButLineEndings(t *testing.T) {
 	withoutEndings := strings.NewReplacer("\r", "", "\n", "").Replace
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := anyText.Draw(t, "text")
 		rules := splitRules{
 			lines:   rapid.IntRange(0, 3).Draw(t, "lines"),
