@@ -63,7 +63,7 @@ func Run[T any](ctx context.Context, next func() (T, error), work func(T) (join 
 	return group.Wait()
 }
 
-// Guard, when deferred, turns a panic into an error that keeps the FlowFile
+// Guard is deferred to turn a panic into an error that keeps the FlowFile
 // queued, as the engine does for its own goroutines.
 func Guard(err *error) {
 	if cause := recover(); cause != nil {
