@@ -39,7 +39,7 @@ func (a *Arena) Entries(n int) []Entry { return a.entries.take(n) }
 // Record returns a record of schema, and its values for the caller to fill in.
 func (a *Arena) Record(schema *Schema) (*Record, []Value) {
 	r := &a.records.take(1)[0]
-	r.schema, r.values, r.root = schema, a.values.take(len(schema.Fields)), a.Root
+	r.schema, r.values, r.parent = schema, a.values.take(len(schema.Fields)), a.Root
 	return r, r.values
 }
 
@@ -89,7 +89,9 @@ func (a *Arena) copyContainer(v Value) Value {
 		return MapValue(entries)
 	case Nested:
 		r, values := a.Record(v.Record().schema)
+		r.source, a.Root = v.Record().source, r
 		a.copyValues(values, v.Record().values)
+		a.Root = r.parent
 		return NestedValue(r)
 	default:
 		return v

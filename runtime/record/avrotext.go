@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"millrace.dev/millrace/runtime/jsonpath"
 )
 
 // AvroText returns the Avro schema that s was parsed from, or else one made as
 // NiFi makes it. That has the same fields in the same order; one whose name Avro
-// forbids gets its [AvroName], and keeps its own as an alias.
+// forbids is renamed, and keeps its own as an alias.
 func (s *Schema) AvroText() string {
 	if s.Text != "" {
 		return s.Text
@@ -40,6 +41,14 @@ func AvroName(name string) string {
 		return "_" + name
 	}
 	return name
+}
+
+// generatedName is [AvroName] as NiFi's generated schemas have it, in which a leading digit is replaced too.
+func generatedName(name string) string {
+	if first, size := utf8.DecodeRuneInString(name); unicode.IsDigit(first) {
+		name = "_" + name[size:]
+	}
+	return AvroName(cmp.Or(name, "UNNAMED_FIELD"))
 }
 
 type avroWriter struct {
@@ -78,7 +87,7 @@ func (w avroWriter) record(s *Schema, name, namespace, prefix string) string {
 	}
 	fields := make([]string, len(s.Fields))
 	for i, field := range s.Fields {
-		name, aliases := AvroName(field.Name), field.Aliases
+		name, aliases := generatedName(field.Name), field.Aliases
 		if name != field.Name {
 			name, aliases = claim(taken, name), append(slices.Clip(aliases), field.Name)
 		}

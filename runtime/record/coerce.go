@@ -187,6 +187,9 @@ func toTemporal(v Value, kind Kind, pattern *java.DatePattern) (Value, bool) {
 		return NullValue(), true
 	case pattern != nil:
 		parsed, err := pattern.ParseFields(java.Trim(v.text()))
+		if err != nil && kind == Timestamp && isMillis(v.text()) {
+			return toTemporal(v, kind, nil)
+		}
 		// Java moves 30 February to the end of the month.
 		if err != nil || parsed.Wall.Day() >= 28 && !pattern.Exists(java.Trim(v.text()), nil) {
 			return v, false

@@ -32,6 +32,13 @@ func guessPlain(text string) (Value, numeral) {
 	case ok && n.exponent && isScientific(text, n):
 		v, _ := NumberValue(text)
 		return v, n
+	case !ok && strings.HasPrefix(strings.TrimPrefix(text, "-"), "."):
+		// Some databases export a half as .5.
+		text = strings.Replace(text, ".", "0.", 1)
+		if n, ok = scanNumeral(text); ok && !n.exponent {
+			v, _ := NumberValue(text)
+			return v, n
+		}
 	case !ok || n.exponent:
 		if len(text) == 4 && strings.EqualFold(text, "true") || len(text) == 5 && strings.EqualFold(text, "false") {
 			return BoolValue(len(text) == 4), n
@@ -87,3 +94,35 @@ func GuessTemporal(text string, formats *Formats) Value {
 	}
 	return StringValue(text)
 }
+
+// Spelt returns the number, boolean or timestamp of type t that v spells, if v is
+// a String and nothing is lost by that. So 007 stays text.
+func Spelt(v Value, t *Type) (Value, bool) {
+	if v.kind != String {
+		return v, false
+	}
+	for _, option := range t.Options() {
+		kind := option.Kind
+		if (kind == Date || kind == Timestamp) && isMillis(v.text()) {
+			converted, _ := toTemporal(v, kind, nil)
+			if converted.Attribute() == v.text() {
+				return converted, true
+			}
+		}
+		if !kind.IsNumber() && kind != Boolean {
+			continue
+		}
+		guess, _ := guessPlain(v.text())
+		if guess.IsNull() || guess.kind.IsNumber() != kind.IsNumber() || kind.IsInteger() && !guess.kind.IsInteger() {
+			continue
+		}
+		if converted, err := Coerce(guess, option, nil); err == nil && converted.Equal(guess) {
+			return converted, true
+		}
+	}
+	return v, false
+}
+
+// isMillis reports whether text can only be milliseconds since 1970. With more
+// or fewer digits it might be a date, such as 20240301.
+func isMillis(text string) bool { return len(text) == 13 && countDigits(text, 0) == len(text) }

@@ -13,8 +13,8 @@ type Record struct {
 	values []Value
 	// source is the JSON that the record was read from, until it is changed.
 	source string
-	// root is the record whose source includes this one.
-	root *Record
+	// parent is the nearest record whose source includes this one.
+	parent *Record
 }
 
 // New returns a record with the given first values. The rest are missing.
@@ -91,13 +91,13 @@ func (r *Record) Remove(i int) {
 func (r *Record) Source() string { return r.source }
 
 // SetSource is for a JSON reader, once it has filled r in. Records nested in r
-// must come from an [Arena] whose Root is r.
+// must come from an [Arena] whose Root is r, or a record between them.
 func (r *Record) SetSource(json string) { r.source = json }
 
 // Touch forgets the record's source. Every method that changes a record calls it.
 func (r *Record) Touch() {
-	if r.source = ""; r.root != nil {
-		r.root.source = ""
+	for ; r != nil; r = r.parent {
+		r.source = ""
 	}
 }
 
@@ -113,7 +113,7 @@ func (r *Record) Clone() *Record {
 	return clone
 }
 
-// adopt makes r the root of every record within values.
+// adopt makes r the parent of the nearest records within values.
 func (r *Record) adopt(values []Value) {
 	for _, v := range values {
 		r.adopt(v.Elements())
@@ -121,8 +121,9 @@ func (r *Record) adopt(values []Value) {
 			r.adopt([]Value{entry.Value})
 		}
 		if nested := v.Record(); nested != nil {
-			nested.root = r
-			r.adopt(nested.values)
+			if nested.parent = r; nested.source == "" {
+				nested.adopt(nested.values)
+			}
 		}
 	}
 }

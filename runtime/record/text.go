@@ -36,6 +36,15 @@ func (v Value) Verbatim() (text string, ok bool) {
 	return v.text(), true
 }
 
+// Attribute is [Value.Text] as NiFi gives it to an attribute or an expression,
+// where a temporal value is whole milliseconds since 1970.
+func (v Value) Attribute() string {
+	if v.kind.IsTemporal() {
+		return strconv.FormatInt(v.Int64(), 10)
+	}
+	return v.Text()
+}
+
 // String is [Value.Text], but gives "null" for a null.
 func (v Value) String() string {
 	if v.IsNull() {

@@ -217,6 +217,14 @@ func (j *lookupJob) ask(ctx context.Context) (found record.Value, err error) {
 	return found, err
 }
 
+// setFound keeps the type of a field if the result is text that spells a value of it.
+func setFound(field *recordpath.Field, found record.Value) error {
+	if field.Type != nil && field.Type.Option(record.String) == nil {
+		found, _ = record.Spelt(found, field.Type)
+	}
+	return field.Set(found)
+}
+
 func isNull(f recordpath.Field) bool { return f.Value.IsNull() }
 
 // insert makes one lookup, unless a coordinate has no value or several.
@@ -241,7 +249,7 @@ func (j *lookupJob) insert(ctx context.Context, r *record.Record) (matched bool,
 		if j.asFields && found.Kind() == record.Nested && target.Value.Kind() == record.Nested {
 			return insertFields(*target, found.Record())
 		}
-		return target.Set(found)
+		return setFound(target, found)
 	})
 }
 
@@ -263,7 +271,7 @@ func (j *lookupJob) replace(ctx context.Context, r *record.Record) (matched bool
 				matched = false
 				return err
 			}
-			return field.Set(found)
+			return setFound(field, found)
 		})
 		if err != nil {
 			return false, err

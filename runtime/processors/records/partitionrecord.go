@@ -141,7 +141,7 @@ func (job *partition) groupOf(r *record.Record) (*group, error) {
 		}
 		if len(job.fields) == 1 {
 			if v := job.fields[0].Value; !v.IsNull() && !v.Kind().IsContainer() && v.Kind() != record.Bytes {
-				g.file.Set(path.name, strings.Clone(v.Text()))
+				g.file.Set(path.name, strings.Clone(v.Attribute()))
 			}
 		}
 	}

@@ -84,7 +84,7 @@ var typeNames = sync.OnceValue(func() (names [record.Choice + 1]string) {
 func (s *fieldScope) Get(name string) (string, bool) {
 	switch name {
 	case "field.value":
-		return s.field.Value.Text(), !s.field.Value.IsNull()
+		return s.field.Value.Attribute(), !s.field.Value.IsNull()
 	case "field.name":
 		return s.field.Name, true
 	case "field.type":

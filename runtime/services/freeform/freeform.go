@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
@@ -83,13 +84,21 @@ func (w *writer) Finish() (record.Result, error) {
 
 func (w *writer) Get(name string) (string, bool) {
 	v := w.record.Get(name)
-	return v.Text(), !v.IsNull()
+	return textOf(v), !v.IsNull()
+}
+
+// textOf leaves out a timestamp's fraction if it is zero.
+func textOf(v record.Value) string {
+	if v.Kind() == record.Timestamp {
+		return strings.TrimSuffix(v.Text(), ".0")
+	}
+	return v.Text()
 }
 
 func (w *writer) All() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for _, member := range record.NestedValue(w.record).Members() {
-			if !member.Value.IsNull() && !yield(member.Key, member.Value.Text()) {
+			if !member.Value.IsNull() && !yield(member.Key, textOf(member.Value)) {
 				return
 			}
 		}

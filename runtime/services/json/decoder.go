@@ -18,6 +18,8 @@ type decoder struct {
 	// doubtful is set by any value that is not plainly of its type, and so might
 	// widen an inferred schema.
 	doubtful bool
+	// nulls counts those read so far, in fields and arrays.
+	nulls int
 }
 
 // confirms reports that nothing so far might widen an inferred schema. With
@@ -70,6 +72,9 @@ func (d *decoder) coerce(v record.Value, t *record.Type) record.Value {
 	if d.options.Uncoerced && !t.Kind.IsTemporal() {
 		return v
 	}
+	if v.Kind() == record.String && v.Text() == "" && t.Kind.IsNumber() {
+		return record.NullValue()
+	}
 	coerced, err := record.Coerce(v, t, d.formats)
 	if err == nil {
 		return coerced
@@ -95,7 +100,13 @@ func (d *decoder) container(opener byte, t *record.Type) record.Value {
 		return d.mapOf(t.Element)
 	case t.Kind == record.Nested && opener == '{':
 		r, values := d.arena.Record(t.Schema)
-		d.fields(r, values)
+		if parent := d.arena.Root; parent == nil {
+			d.fields(r, values)
+		} else {
+			d.arena.Root = r
+			d.sourced(r, values)
+			d.arena.Root = parent
+		}
 		return record.NestedValue(r)
 	case t.Kind == record.String && !d.options.Uncoerced:
 		d.doubtful = true
@@ -130,7 +141,9 @@ func (d *decoder) array(element *record.Type) record.Value {
 	base := len(d.elements)
 	for more := d.enter(']'); more; more = d.more(']') {
 		v := d.value(element)
-		d.elements, d.doubtful = append(d.elements, v), d.doubtful || v.IsNull()
+		if d.elements = append(d.elements, v); v.IsNull() {
+			d.doubtful, d.nulls = true, d.nulls+1
+		}
 	}
 	elements := d.arena.Values(len(d.elements) - base)
 	copy(elements, d.elements[base:])
@@ -149,6 +162,15 @@ func (d *decoder) mapOf(element *record.Type) record.Value {
 	copy(entries, d.entries[base:])
 	d.entries = d.entries[:base]
 	return record.MapValue(entries)
+}
+
+// sourced is [decoder.fields], and lets a writer copy the text. As in NiFi, that
+// is only for a record with no null anywhere in it.
+func (d *decoder) sourced(r *record.Record, values []record.Value) {
+	start, nulls := d.at, d.nulls
+	if d.fields(r, values); d.err == nil && d.nulls == nulls {
+		r.SetSource(d.text[start:d.at])
+	}
 }
 
 // fields fills r, whose values are given, from the object that is next.
@@ -180,8 +202,10 @@ func (d *decoder) fields(r *record.Record, values []record.Value) {
 		}
 		if d.err != nil {
 			d.err = record.FieldError(fields[i].Name, d.err)
-		} else if values[i].IsNull() && !fields[i].Default.IsNull() {
-			values[i] = fields[i].Default
+		} else if values[i].IsNull() {
+			if d.nulls++; !fields[i].Default.IsNull() {
+				values[i] = fields[i].Default
+			}
 		}
 	}
 	if len(unknown) > record.MaxUnknown {

@@ -25,6 +25,9 @@ type encoder struct {
 	indent     int
 	stops      window.Stops
 	layouts    map[*record.Schema]*layout
+	// copies says that a record's source is written in its place, and source reads that.
+	copies bool
+	source scanner
 }
 
 // A layout is what is the same for every record of a schema.
@@ -32,6 +35,8 @@ type layout struct {
 	record.Projection
 	// keys holds each field's name as it is written, from a comma to a colon.
 	keys []string
+	// alike is a schema known to equal the layout's, and unlike one known not to.
+	alike, unlike *record.Schema
 }
 
 // AppendValue appends v as compact JSON, in its own types. Missing fields are left out.
@@ -214,6 +219,10 @@ func (e *encoder) nested(r *record.Record, t *record.Type) error {
 		}
 		e.layouts[t.Schema] = l
 	}
+	if e.canCopy(r, l) {
+		e.copySource(r, t.Schema)
+		return nil
+	}
 	values := l.Values(r)
 	if r.Schema() != t.Schema && slices.ContainsFunc(values, func(v record.Value) bool { return v.Kind().IsContainer() }) {
 		// A recursive schema would use the layout again before these are written.
@@ -290,6 +299,29 @@ func (e *encoder) string(s string) {
 			e.out = utf8.AppendRune(e.out, r)
 		}
 	}
+}
+
+// canCopy reports whether r has a source, and the schema that is being written.
+func (e *encoder) canCopy(r *record.Record, l *layout) bool {
+	if !e.copies || r.Source() == "" {
+		return false
+	}
+	if schema := r.Schema(); schema != l.alike && schema != l.unlike {
+		if schema.Equal(l.Onto) {
+			l.alike = schema
+		} else {
+			l.unlike = schema
+		}
+	}
+	return r.Schema() == l.alike
+}
+
+// copySource appends the source of r, without the fields that schema, if any, lacks.
+func (e *encoder) copySource(r *record.Record, schema *record.Schema) {
+	e.source.text, e.source.at, e.surrogates = r.Source(), 0, false
+	e.source.peek()
+	e.copyObject(&e.source, schema)
+	e.surrogates = true
 }
 
 // copy appends the value that is next in s, compactly, without the fields that

@@ -50,7 +50,7 @@ var TreeReader = &component.Definition{
 				Description: "Where the records are.",
 				Choices: []component.Choice{
 					component.Labelled("ROOT_NODE", "Root Node", "At the top level."),
-					component.Labelled("NESTED_FIELD", "Nested Field", "In the first field, at any depth, that has the Starting Field Name."),
+					component.Labelled("NESTED_FIELD", "Nested Field", "In the first field, at any depth, that has the Starting Field Name, and in the same field of later objects."),
 				},
 			},
 			{
@@ -136,9 +136,9 @@ func (p *readerFactory) open(content component.Content) (*reader, error) {
 	}
 	r := p.readerOf(in)
 	if p.field != "" {
-		err = r.find(p.field)
+		r.place, r.search = searching, &search{name: p.field}
 	}
-	return r, err
+	return r, nil
 }
 
 func (p *readerFactory) readerOf(in *window.Window) *reader {
@@ -172,6 +172,8 @@ const (
 	outside place = iota
 	arrayStart
 	afterElement
+	// searching is before a starting field.
+	searching
 	finished
 )
 
@@ -179,8 +181,8 @@ type reader struct {
 	decoder
 	in    *window.Window
 	place place
-	// single ends the records with the first value.
-	single bool
+	// search is nil unless the records are in a starting field.
+	search *search
 	// end is the place at which the text must end.
 	end place
 	// ended is set once it has.
@@ -215,39 +217,9 @@ func (r *reader) attempt(step func()) error {
 	return nil
 }
 
-// find moves to the value of the first field of a name, token by token.
-func (r *reader) find(name string) (err error) {
-	r.single = true
-	for found := false; !found && err == nil; {
-		err = r.attempt(func() {
-			found = false
-			switch c := r.peek(); {
-			case r.at == len(r.text):
-				found, r.place = true, finished
-			case strings.IndexByte("{}[],:", c) >= 0:
-				r.at++
-			case r.atString(c):
-				found = r.string() == name && r.peek() == ':'
-			default:
-				if word := r.word(); r.peek() == ':' && r.lenient {
-					found = word == name
-				} else {
-					r.scalar(word)
-				}
-			}
-			if found && r.place != finished {
-				if r.at++; r.peek() == 'n' && r.word() == "null" {
-					r.place = finished
-				}
-			}
-		})
-	}
-	return err
-}
-
 // seek moves to the brace of the next record, and reports whether there is one.
 func (r *reader) seek() bool {
-	for r.place != finished && r.err == nil {
+	for r.place < searching && r.err == nil {
 		c := r.peek()
 		switch {
 		case r.at == len(r.text) && r.place == r.end:
@@ -255,8 +227,8 @@ func (r *reader) seek() bool {
 		case r.place == outside && c == '[':
 			r.at, r.place = r.at+1, arrayStart
 		case r.place != outside && c == ']':
-			if r.at, r.place = r.at+1, outside; r.single {
-				r.place = finished
+			if r.at, r.place = r.at+1, outside; r.search != nil {
+				r.place = searching
 			}
 		case r.place == afterElement && c == ',':
 			if r.at++; r.lenient {
@@ -274,8 +246,8 @@ func (r *reader) seek() bool {
 			r.place = afterElement
 			return true
 		default:
-			if r.single {
-				r.place = finished
+			if r.search != nil {
+				r.place = searching
 			}
 			return true
 		}
@@ -286,11 +258,19 @@ func (r *reader) seek() bool {
 // next runs read on the next record, or returns io.EOF.
 func (r *reader) next(read func()) error {
 	found := false
-	err := r.attempt(func() {
-		if found = r.seek(); found {
-			read()
+	var err error
+	for more := true; more; more = !found && err == nil && r.place == searching {
+		if r.place == searching {
+			err = r.find()
 		}
-	})
+		if err == nil {
+			err = r.attempt(func() {
+				if found = r.seek(); found {
+					read()
+				}
+			})
+		}
+	}
 	if r.count++; err == nil && !found {
 		r.ended = true
 		return io.EOF
@@ -314,10 +294,8 @@ func (r *reader) Close() {}
 
 func (r *reader) Read() (*record.Record, error) {
 	err := r.next(func() {
-		start := r.at
 		r.arena.Reset()
-		r.fields(&r.record, r.record.Reset(r.schema))
-		r.record.SetSource(r.text[start:r.at])
+		r.sourced(&r.record, r.record.Reset(r.schema))
 	})
 	if err != nil {
 		return nil, err

@@ -63,10 +63,10 @@ var Writer = &component.Definition{
 		e := encoder{
 			formats: record.NewFormats(c), keepNull: nulls != "always-suppress", keepMissing: nulls == "never-suppress",
 			pretty: c.Bool("Pretty Print JSON"), scientific: c.Bool("Allow Scientific Notation"), surrogates: true, stops: valueStops(),
+			copies: c.Text("Serialized JSON Input Handling") == "ENABLED" && !c.Bool("Pretty Print JSON"),
 		}
 		return &writerFactory{
 			Sink: access.NewSink(c), encoder: e, array: c.Text("Output Grouping") == "output-array",
-			copies:      c.Text("Serialized JSON Input Handling") == "ENABLED" && e.keepNull && !e.pretty,
 			compression: c.Text("Compression Format"), level: c.Int("Compression Level"),
 		}, nil
 	},
@@ -74,14 +74,14 @@ var Writer = &component.Definition{
 
 type writerFactory struct {
 	*access.Sink
-	encoder       encoder
-	array, copies bool
-	compression   string
-	level         int
+	encoder     encoder
+	array       bool
+	compression string
+	level       int
 }
 
 func (p *writerFactory) newWriter(schema *record.Schema, options record.WriteOptions) *writer {
-	w := &writer{encoder: p.encoder, array: p.array && !options.Bare, copies: p.copies && !options.Raw, raw: options.Raw}
+	w := &writer{encoder: p.encoder, array: p.array && !options.Bare, raw: options.Raw}
 	w.layout, w.source = w.newLayout(schema), newScanner("", true)
 	return w
 }
@@ -158,14 +158,11 @@ const flushAt = 64 << 10
 
 type writer struct {
 	encoder
-	sink                      io.Writer
-	compressor                io.WriteCloser
-	layout                    *layout
-	array, copies, raw, begun bool
-	result                    record.Result
-	// source reads the JSON of records that are copied. alike is a schema known to equal the writer's.
-	source        scanner
-	alike, unlike *record.Schema
+	sink              io.Writer
+	compressor        io.WriteCloser
+	layout            *layout
+	array, raw, begun bool
+	result            record.Result
 }
 
 func (w *writer) Write(r *record.Record) error {
@@ -194,13 +191,12 @@ func (w *writer) encode(r *record.Record) (err error) {
 		w.out = append(w.out, '\n')
 	}
 	switch {
+	case w.canCopy(r, w.layout) && w.raw:
+		w.copySource(r, nil)
 	case w.raw:
 		err = w.nested(r, nil)
-	case w.copies && r.Source() != "" && w.describes(r.Schema()):
-		w.source.text, w.source.at, w.surrogates = r.Source(), 0, false
-		w.source.peek()
-		w.copyObject(&w.source, w.layout.Onto)
-		w.surrogates = true
+	case w.canCopy(r, w.layout):
+		w.copySource(r, w.layout.Onto)
 	default:
 		err = w.object(w.layout.Values(r), w.layout)
 	}
@@ -210,17 +206,6 @@ func (w *writer) encode(r *record.Record) (err error) {
 	}
 	w.begun = true
 	return nil
-}
-
-func (w *writer) describes(schema *record.Schema) bool {
-	if schema != w.alike && schema != w.unlike {
-		if schema.Equal(w.layout.Onto) {
-			w.alike = schema
-		} else {
-			w.unlike = schema
-		}
-	}
-	return schema == w.alike
 }
 
 func (w *writer) flush() error {

@@ -17,8 +17,10 @@ type shape struct {
 	plain bool
 	// repeated: some parent had more than one.
 	repeated bool
-	fields   []*shape
-	byName   map[string]*shape
+	// empty: one held nothing.
+	empty  bool
+	fields []*shape
+	byName map[string]*shape
 	// visits counts the elements with fields, and parent is the parent's count at the latest.
 	visits, parent int
 	// next is the field that followed the last one asked for.
@@ -46,6 +48,8 @@ func (s *shape) add(t tree, settings *settings) {
 	} else if t[0].text != "" {
 		s.plain = true
 		s.text.AddText(java.Trim(t[0].text), settings.formats)
+	} else {
+		s.empty = true
 	}
 }
 
@@ -90,7 +94,7 @@ func (s *shape) dataType() *record.Type {
 		t = record.NestedOf(s.schema())
 	}
 	if s.repeated {
-		return &record.Type{Kind: record.Array, Element: t, NullElements: true}
+		return &record.Type{Kind: record.Array, Element: t, NullElements: s.empty}
 	}
 	return t
 }

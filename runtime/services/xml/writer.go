@@ -98,7 +98,7 @@ func (s *writers) NewWriter(_ context.Context, _ *component.FlowFile, schema *re
 		w.to = w.encoder
 	}
 	if options.Bare {
-		w.root = ""
+		w.root, w.out = "", nil
 	}
 	if w.root != "" {
 		w.open(w.root)
