@@ -8,6 +8,7 @@ import (
 	"hash/fnv"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,6 +57,8 @@ type generator struct {
 	*rand.Rand
 	groups []group
 	loads  []group
+	// saved, if set, matches the names of the only groups that leave vectors.
+	saved *regexp.Regexp
 }
 
 // A group makes n cases under one name.

@@ -37,8 +37,9 @@ func TestFamilies(t *testing.T) {
 			for _, group := range g.groups {
 				t.Run(group.name, func(t *testing.T) {
 					if lines, ok := runGroup(t, g, group); ok {
-						whole++
-						vectors.WriteString(lines)
+						if whole++; g.saved == nil || g.saved.MatchString(group.name) {
+							vectors.WriteString(lines)
+						}
 					}
 				})
 			}
