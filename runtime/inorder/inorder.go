@@ -21,18 +21,23 @@ import (
 const maxWorkers = 8
 
 // Run calls work on several pieces at a time, until next returns io.EOF. next is
-// called for one piece at a time, and so is what work returns, in order. The first
+// called for one piece at a time, and so is what work returns, in order. The earliest
 // error of either ends the run.
 func Run[T any](ctx context.Context, next func() (T, error), work func(T) (join func() error)) error {
 	var mu sync.Mutex
 	last := make(chan struct{})
 	close(last)
+	ended := false
 	// take returns a piece whose turn comes when before is closed, and ends with done.
 	take := func() (piece T, before, done chan struct{}, err error) {
 		mu.Lock()
 		defer mu.Unlock()
+		if ended {
+			return piece, nil, nil, io.EOF
+		}
 		before, last = last, make(chan struct{})
 		piece, err = next()
+		ended = err != nil
 		return piece, before, last, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -44,10 +49,11 @@ func Run[T any](ctx context.Context, next func() (T, error), work func(T) (join 
 				piece, before, done, err := take()
 				if err == io.EOF { //nolint:errorlint // Only a bare EOF is the end.
 					return nil
-				} else if err != nil {
-					return err
 				}
-				join := work(piece)
+				join := func() error { return err }
+				if err == nil {
+					join = work(piece)
+				}
 				select {
 				case <-ctx.Done():
 				case <-before:

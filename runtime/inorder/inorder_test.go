@@ -8,6 +8,8 @@ import (
 	"math"
 	"runtime"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/inorder"
@@ -70,4 +72,24 @@ func TestAPanicKeepsTheFlowFileQueued(t *testing.T) {
 	if err := inorder.Run(t.Context(), upTo(9), func(int) func() error { panic("oops") }); !component.IsRetry(err) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// A source that has failed is in no state to be asked again, and what came before it is joined first.
+func TestAnErrorOfNextTakesItsTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		calls := 0
+		next := func() (int, error) {
+			if calls++; calls > 1 {
+				return 0, errors.New("later")
+			}
+			return calls, nil
+		}
+		err := inorder.Run(t.Context(), next, func(int) func() error {
+			time.Sleep(time.Second)
+			return func() error { return errors.New("earlier") }
+		})
+		if err == nil || err.Error() != "earlier" || calls != 2 {
+			t.Errorf("got %v after %d calls", err, calls)
+		}
+	})
 }
