@@ -74,6 +74,20 @@ func TestSchedulesRememberTheirLastFiring(t *testing.T) {
 	}
 }
 
+func TestAStopIsNoFiring(t *testing.T) {
+	simulate(t, func(r *rig) {
+		n, _ := r.add("p", buffering{ticker})
+		n.Schedule.Period = 24 * time.Hour
+		r.connect("out", "p", "success", "end")
+		r.start()
+		r.pass(20 * time.Hour)
+		r.must(r.stop())
+		r.start()
+		r.pass(5 * time.Hour)
+		r.wantOut("01 00:00:00", "last", "02 00:00:00")
+	})
+}
+
 func TestAScheduleThrottlesAProcessorWithInput(t *testing.T) {
 	simulate(t, func(r *rig) {
 		r.between(forward).Schedule.Period = time.Second

@@ -37,7 +37,6 @@ func (t *task) trigger(work func(context.Context, *session) error) outcome {
 
 	s := &t.session
 	s.begin(t.node)
-	t.recordFiring(s)
 	err := s.end(e.working, guard(func() error { return work(t.working, s) }))
 	if err == nil || s.outcome.setAside {
 		t.failingSince.Store(0)
@@ -56,6 +55,7 @@ func (t *task) trigger(work func(context.Context, *session) error) outcome {
 }
 
 func (t *task) work(ctx context.Context, s *session) error {
+	t.recordFiring(s)
 	if t.definition != nil && t.definition.NewProcessor != nil {
 		return t.value.(component.Processor).Trigger(ctx, s)
 	}
