@@ -86,7 +86,7 @@ func (d *division) attempt(ctx context.Context, seen *Shape) (Outputs, error) {
 		return nil, err
 	}
 	joined := Outputs{}
-	return joined, inorder.Run(ctx, parts, func(part Part) func() error {
+	err = inorder.Run(ctx, parts, func(part Part) func() error {
 		outputs, err := d.work(IO{Reader: d.Reader, Writer: d.Writer, part: part, partSchema: schema})
 		var shape *Shape
 		if inferred && !part.Confirmed() {
@@ -105,6 +105,21 @@ func (d *division) attempt(ctx context.Context, seen *Shape) (Outputs, error) {
 			return d.join(ctx, joined, outputs)
 		}
 	})
+	// A fault of the disk must stay where the session can see it.
+	if err != nil && !component.IsRetry(err) {
+		joined.discard()
+	}
+	return joined, err
+}
+
+// discard frees the room of outputs that will not be finished. The session would do
+// so only at its end, and the work that replaces them needs as much again.
+func (outputs Outputs) discard() {
+	for _, out := range outputs {
+		if content, ok := out.content.(interface{ Release() }); ok {
+			content.Release()
+		}
+	}
 }
 
 // surveyFirst notes the first part in shape, and returns all the parts again.
@@ -125,12 +140,14 @@ func (parts Parts) surveyFirst(shape *Shape) (Parts, error) {
 }
 
 // join adds the outputs of one part to those of the whole.
-func (d *division) join(ctx context.Context, joined, outputs Outputs) (err error) {
+func (d *division) join(ctx context.Context, joined, outputs Outputs) error {
 	for name, out := range outputs {
 		if joined[name] == nil {
-			if joined[name], err = d.newOutput(ctx, d.session, d.file, out.schema); err != nil {
+			created, err := d.newOutput(ctx, d.session, d.file, out.schema)
+			if err != nil {
 				return err
 			}
+			joined[name] = created
 		}
 		whole, encoded := joined[name], out.writer.(*fragment)
 		if out.Count > 0 && !whole.schema.Equal(out.schema) {

@@ -49,6 +49,7 @@ func (p IO) Spread(ctx context.Context, s component.Session, f *component.FlowFi
 		return write(name, r)
 	})
 	if err == nil && outgrown {
+		outputs.discard()
 		outputs, last = Outputs{}, nil
 		err = produce(write)
 	}

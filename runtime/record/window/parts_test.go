@@ -1,6 +1,7 @@
 package window_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -224,6 +225,54 @@ func TestWorkThatSpansRecordsIsNotDivided(t *testing.T) {
 		if compare(t, processor, s.reader, writers()[0], input) {
 			t.Errorf("%v was run in parts", processor)
 		}
+	}
+}
+
+// hoarding is a session that counts the bytes written and not released.
+type hoarding struct {
+	component.Session
+	held *int
+}
+
+type hoard struct {
+	component.Writer
+	held *int
+	size int
+}
+
+func (s hoarding) NewWriter() component.Writer {
+	return &hoard{Writer: s.Session.NewWriter(), held: s.held}
+}
+
+func (w *hoard) Write(p []byte) (int, error) {
+	w.size, *w.held = w.size+len(p), *w.held+len(p)
+	return w.Writer.Write(p)
+}
+
+func (w *hoard) Release() { *w.held -= w.size }
+
+type hoarder struct {
+	component.Transformer
+	held *int
+}
+
+func (p hoarder) Transform(ctx context.Context, s component.Session, f *component.FlowFile) error {
+	return p.Transformer.Transform(ctx, hoarding{s, p.held}, f)
+}
+
+// Otherwise a result that fits the volume would never find room, however often it was tried.
+func TestWorkThatStartsAgainGivesUpWhatItWrote(t *testing.T) {
+	window.SetPartSize(t, 4<<10)
+	convert, held := *records.ConvertRecord, 0
+	convert.NewTransformer = func(c *component.Config) (component.Transformer, error) {
+		p, err := records.ConvertRecord.NewTransformer(c)
+		return hoarder{p, &held}, err
+	}
+	s := syntaxes()[0]
+	input := s.text(rand.New(rand.NewPCG(1, 0)), func(i int) string { return cmp.Or(map[int]string{1400: "1.5", 1499: "x"}[i], "7") }, nil)
+	result := run(t, set(&convert), s.reader, writers()[0], input, func(f record.ReaderFactory) any { return f })["success"][0]
+	if held != len(result.Content) {
+		t.Errorf("%d bytes are held for a result of %d", held, len(result.Content))
 	}
 }
 
