@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"testing/synctest"
 
 	"millrace.dev/millrace/runtime/store/crashfs"
 )
@@ -52,18 +51,4 @@ func TestBlobsOfAnySizeAreWrittenInAnyPieces(t *testing.T) {
 		}
 		w.Release()
 	}
-}
-
-func TestALargeBlobIsDeletedWithoutDelay(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		fs := crashfs.New()
-		s := open(t, fs)
-		defer s.Close()
-		must(t, put(s, "q", "large", make([]byte, 32<<20)))
-		remove(t, s, takeAll(t, s, "q")...)
-		synctest.Wait() // no time passes
-		if files, _ := fs.List(); slices.Contains(files, "1.blob") {
-			t.Errorf("the files are %q", files)
-		}
-	})
 }

@@ -185,7 +185,7 @@ func (s *Store) referTo(b *blob, delta int, bytes int64) {
 		delete(s.blobs, b.id)
 		s.pending.garbage = append(s.pending.garbage, b)
 		if b.size >= worthFlushing {
-			s.pending.wanted = true
+			s.pending.whole = true
 			signal(s.urgent)
 		}
 	}

@@ -27,7 +27,8 @@ type flush struct {
 	changes
 	// intake lists the entries that were committed as such, whether live or not.
 	intake []*Entry
-	// wanted is set if a [Store.Sync] waits for it, which makes it whole.
+	// wanted is set if a [Store.Sync] waits for it, which makes it whole, and
+	// makes it follow the deletions under way.
 	whole, wanted bool
 	// waiters counts the calls that wait for it, and expected those that it hopes for.
 	waiters, expected int

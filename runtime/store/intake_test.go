@@ -73,6 +73,32 @@ func TestWhatTheSyncOfIntakeWrites(t *testing.T) {
 	}
 }
 
+func TestIntakeKeepsItsBlobUntilTheWorkOnItIsWritten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fs, data := crashfs.New(), noise(0, store.InlineLimit+1)
+		s := open(t, fs)
+		defer s.Close()
+		w, content, err := s.Copy(component.ContentOf(data), true)
+		must(t, err)
+		var tx store.Tx
+		tx.Add(s.Queue("in"), &store.Entry{FlowFile: component.FlowFile{Content: content}})
+		tx.Intake()
+		must(t, s.Commit(&tx))
+		w.Release()
+		must(t, put(s, "busy", "", make([]byte, 100_000)))
+		remove(t, s, takeAll(t, s, "in")...)
+		must(t, s.SyncIntake(t.Context()))
+		synctest.Wait()
+		must(t, fs.Sync()) // so that any deletion lasts
+
+		after := open(t, fs.Reboot(rand.New(rand.NewPCG(0, 0))))
+		defer after.Close()
+		if got, err := takeAll(t, after, "in")[0].Content.Bytes(); !slices.Equal(got, data) {
+			t.Errorf("recovered %d bytes: %v", len(got), err)
+		}
+	})
+}
+
 func TestSyncedIntakeIsRecoveredOnceWhereverItHasGot(t *testing.T) {
 	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -128,8 +154,11 @@ func TestIntakeDoesNotWaitForADeletion(t *testing.T) {
 		must(t, put(s, "q", "", make([]byte, store.InlineLimit+1)))
 		remove(t, s, takeAll(t, s, "q")...)
 		must(t, s.Sync(t.Context()))
+		// This asks for a flush of its own, which must not wait either.
+		must(t, put(s, "q", "", make([]byte, 32<<20)))
+		remove(t, s, takeAll(t, s, "q")...)
 		must(t, admit(s, "a"))
-		if must(t, s.SyncIntake(t.Context())); len(blobs(t, fs)) != 1 {
+		if must(t, s.SyncIntake(t.Context())); len(blobs(t, fs)) != 2 {
 			t.Error("the intake waited")
 		}
 		if must(t, s.Reclaim(t.Context())); len(blobs(t, fs)) != 0 {

@@ -87,6 +87,7 @@ func (s *Store) Reclaim(ctx context.Context) (err error) {
 	for i := 0; i < 2 && err == nil; i++ {
 		s.mu.Lock()
 		s.touch()
+		s.pending.wanted = true // even if it begins before Sync asks
 		s.mu.Unlock()
 		err = s.Sync(ctx)
 	}

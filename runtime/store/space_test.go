@@ -43,10 +43,7 @@ func TestASpentJournalDoesNotKeepAVolumeFull(t *testing.T) {
 			t.Fatalf("round %d: the store is empty, and full", round)
 		}
 		remove(t, s, takeAll(t, s, "q")...)
-		must(t, s.Sync(t.Context()))
-		// The flusher has finished with that one once it has done another.
-		must(t, put(s, "other", "", nil))
-		must(t, s.Sync(t.Context()))
+		must(t, s.Reclaim(t.Context()))
 	}
 }
 

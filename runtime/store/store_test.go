@@ -210,9 +210,7 @@ func TestAStalledQueueDoesNotPinALargeBlob(t *testing.T) {
 	must(t, s.Commit(&tx))
 
 	must(t, s.Queue("stalled").Compact(1))
-	must(t, s.Sync(t.Context()))
-	must(t, put(s, "other", "", nil))
-	must(t, s.Sync(t.Context())) // deleting follows the sync before
+	must(t, s.Reclaim(t.Context()))
 	got, err := takeAll(t, s, "stalled")[0].Content.Bytes()
 	must(t, err)
 	if left := blobs(t, fs); len(left) > 0 || !bytes.Equal(got, data[1000:1050]) {
@@ -241,9 +239,7 @@ func TestAFullVolumeStopsIntakeAndStillDrains(t *testing.T) {
 	w.Release()
 	must(t, err)
 	remove(t, s, entries...)
-	must(t, s.Sync(t.Context()))
-	must(t, put(s, "q", "", nil))
-	must(t, s.Sync(t.Context()))
+	must(t, s.Reclaim(t.Context()))
 	if s.Remeasure(); s.Full() {
 		t.Error("the drained store is still full")
 	}
@@ -252,6 +248,8 @@ func TestAFullVolumeStopsIntakeAndStillDrains(t *testing.T) {
 // Whenever the power goes, recovery finds the state just after some commit that
 // is no older than the last sync.
 func TestRecoveryFindsAWholeCommit(t *testing.T) {
+	data := noise(0, 400_000)
+	contentOf := func(i int) []byte { return data[i:][:[]int{10, 3000, 10, 500, 300_000, 0, 900}[i%7]] }
 	for seed := range uint64(60) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
@@ -259,7 +257,6 @@ func TestRecoveryFindsAWholeCommit(t *testing.T) {
 			fs.NoExchange = seed%6 == 0
 			// Commit i adds FlowFile i and sets the state to i. Every third also removes the oldest.
 			committed, synced := 0, 0
-			size := func(i int) int { return []int{10, 3000, 10, 500, 300_000, 0, 900}[i%7] }
 			for range 4 {
 				s := open(t, fs, store.Tiny)
 				text, _ := s.State("test", "last")
@@ -267,12 +264,12 @@ func TestRecoveryFindsAWholeCommit(t *testing.T) {
 				if last < synced || last > committed {
 					t.Fatalf("recovered commit %d; synced %d of %d", last, synced, committed)
 				}
-				checkRun(t, s, last/3+1, last, size)
+				checkRun(t, s, last/3+1, last, contentOf)
 				_ = s.Close()
 
 				s = open(t, fs, store.Tiny)
 				fs.CutAfter(1 + random.IntN(120))
-				for committed, synced = last, last; commitNext(s, committed+1, size) == nil; {
+				for committed, synced = last, last; commitNext(s, committed+1, contentOf) == nil; {
 					if committed++; random.IntN(5) == 0 && s.Sync(t.Context()) == nil {
 						synced = committed
 					}
@@ -284,8 +281,8 @@ func TestRecoveryFindsAWholeCommit(t *testing.T) {
 	}
 }
 
-func commitNext(s *store.Store, i int, size func(int) int) error {
-	w, content, err := s.Copy(component.ContentOf(noise(uint64(i), size(i))), true)
+func commitNext(s *store.Store, i int, contentOf func(int) []byte) error {
+	w, content, err := s.Copy(component.ContentOf(contentOf(i)), true)
 	defer w.Release()
 	if err != nil {
 		return err
@@ -306,7 +303,7 @@ func commitNext(s *store.Store, i int, size func(int) int) error {
 	return s.Commit(&tx)
 }
 
-func checkRun(t *testing.T, s *store.Store, first, last int, size func(int) int) {
+func checkRun(t *testing.T, s *store.Store, first, last int, contentOf func(int) []byte) {
 	t.Helper()
 	entries := takeAll(t, s, "q")
 	if len(entries) != last-first+1 {
@@ -315,7 +312,7 @@ func checkRun(t *testing.T, s *store.Store, first, last int, size func(int) int)
 	for i, e := range entries {
 		data, err := e.Content.Bytes()
 		must(t, err)
-		if n := first + i; names(entries[i : i+1])[0] != strconv.Itoa(n) || !bytes.Equal(data, noise(uint64(n), size(n))) {
+		if n := first + i; names(entries[i : i+1])[0] != strconv.Itoa(n) || !bytes.Equal(data, contentOf(n)) {
 			t.Fatalf("FlowFile %d is out of place or changed: %v", n, names(entries))
 		}
 	}
