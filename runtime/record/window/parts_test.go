@@ -200,6 +200,7 @@ func TestPartsGiveWhatTheWholeDoes(t *testing.T) {
 }
 
 func TestOrdinaryContentIsDivided(t *testing.T) {
+	window.SetPartSize(t, 64<<10)
 	r := rand.New(rand.NewPCG(1, 0))
 	for i, s := range syntaxes() {
 		// The last row widens a type.
@@ -211,6 +212,7 @@ func TestOrdinaryContentIsDivided(t *testing.T) {
 }
 
 func TestWorkThatSpansRecordsIsNotDivided(t *testing.T) {
+	window.SetPartSize(t, 64<<10)
 	s := syntaxes()[0]
 	input := s.text(rand.New(rand.NewPCG(1, 0)), func(int) string { return "7" }, nil)
 	processors := []setting{set(records.UpdateRecord, "/id", "${record.index}"), set(records.UpdateRecord, "/id", "${nextInt():multiply(0)}")}

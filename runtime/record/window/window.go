@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -35,8 +36,8 @@ const (
 // ErrCharset is wrapped by the error for a byte that is no part of a character.
 var ErrCharset = errors.New("is not UTF-8; the content is in another character set, or is not text")
 
-// partBlock is about the size of a part, which fits a core's cache with its output.
-var partBlock int64 = 256 << 10
+// partBlock is about the size of a part. Smaller ones spend more on taking turns.
+var partBlock int64 = 512 << 10
 
 // A Window is the part of some content that is in memory.
 type Window struct {
@@ -128,7 +129,10 @@ func (w *Window) Line(at int) int { return w.lines + strings.Count(w.Text[:at], 
 // each. boundary returns the last place in some text, which starts with a record,
 // where one probably ends, or 0. The parts use the window up.
 func (w *Window) Parts(from int, boundary func(text string) int, part func(text string, last bool) record.Part) record.Parts {
-	ended := false
+	ended, size := false, partBlock
+	if runtime.GOMAXPROCS(0) > 4 {
+		size /= 2 // more are in memory at once
+	}
 	return func() (record.Part, error) {
 		for !ended {
 			if ended = w.Last; ended {
@@ -137,7 +141,7 @@ func (w *Window) Parts(from int, boundary func(text string) int, part func(text 
 			if len(w.Text)-from > maxPart {
 				return nil, record.ErrWhole
 			}
-			if err := w.slide(from, partBlock); err != nil {
+			if err := w.slide(from, size); err != nil {
 				return nil, err
 			}
 			if from = 0; !w.Last {
