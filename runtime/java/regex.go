@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,13 +41,14 @@ var ErrRunaway = errors.New("backtracks too much on this text")
 
 // Regex is a compiled Java regular expression.
 //
-// It runs on Go's linear-time engine whenever that gives Java's answer for the text at hand, and otherwise
-// on a backtracking engine under a time limit. Only the second can fail, with [ErrRunaway].
+// It first searches the text directly, for a time in proportion to its length. If that does not settle it, it runs
+// on Go's linear-time engine whenever that gives Java's answer for the text at hand, and otherwise
+// on a backtracking engine under a time limit. Only the last can fail, with [ErrRunaway].
 type Regex struct {
 	source string
 	translation
 
-	simple      simpleSearch          // nil if the pattern needs an engine
+	direct      *directSearch         // nil if the pattern needs an engine
 	linear      *regexp.Regexp        // nil if the pattern needs backtracking
 	linearWhole func() *regexp.Regexp // anchored at both ends
 	linearAfter func() *regexp.Regexp // skips one character, which gives ^ and \b their context mid-text
@@ -61,15 +63,12 @@ func CompileRegex(pattern string, flags Flags) (*Regex, error) {
 	if err != nil {
 		return nil, fmt.Errorf("regular expression %s: %w", Excerpt(pattern), err)
 	}
-	r := &Regex{source: pattern, translation: translated}
+	r := &Regex{source: pattern, translation: translated, direct: newDirectSearch(&translated)}
 	r.backtracking = r.lazyBacktracking(``, ``)
 	r.backtrackingWhole = r.lazyBacktracking(`\A(?:`, `)\z`)
 	if !r.needsBacktracking {
 		// Go refuses some patterns for their size, such as x{2000}; the other engine takes those.
 		r.linear, _ = regexp.Compile(r.goSyntax)
-		if r.NumGroups() == 0 {
-			r.simple = simplify(r.goSyntax)
-		}
 		r.linearWhole = r.lazyLinear(`\A(?:`, `)\z`)
 		r.linearAfter = r.lazyLinear(`(?s:.)(`, `)`)
 	}
@@ -111,9 +110,8 @@ func (r *Regex) GroupNames() []string { return r.groupNames }
 
 // Matches reports whether the whole of s matches.
 func (r *Regex) Matches(s string) (bool, error) {
-	if r.simple != nil {
-		start, end := r.simple(s)
-		return start == 0 && end == len(s), nil
+	if found := false; r.direct.each(s, true, func([]int) bool { found = true; return false }) {
+		return found, nil
 	}
 	if r.linearSuits(s) && r.linearWhole() != nil {
 		return r.linearWhole().MatchString(s), nil
@@ -123,9 +121,8 @@ func (r *Regex) Matches(s string) (bool, error) {
 
 // Contains reports whether any part of s matches.
 func (r *Regex) Contains(s string) (bool, error) {
-	if r.simple != nil {
-		start, _ := r.simple(s)
-		return start >= 0, nil
+	if found := false; r.direct.each(s, false, func([]int) bool { found = true; return false }) {
+		return found, nil
 	}
 	if r.linearSuits(s) {
 		return r.linear.MatchString(s), nil
@@ -137,22 +134,25 @@ func (r *Regex) Contains(s string) (bool, error) {
 // are -1 for a group that took no part.
 func (r *Regex) Find(s string) ([]int, error) {
 	var found []int
-	err := r.each(s, func(m []int) bool { found = m; return false })
+	err := r.each(s, func(m []int) bool { found = slices.Clone(m); return false })
 	return found, err
 }
 
 // FindWhole is Find for a match that must span the whole of s, as Matcher.matches is.
 func (r *Regex) FindWhole(s string) ([]int, error) {
+	var found []int
+	if r.direct.each(s, true, func(m []int) bool { found = slices.Clone(m); return false }) {
+		return found, nil
+	}
 	if r.linearSuits(s) && !r.repeatsEmpty && r.linearWhole() != nil {
 		return r.linearWhole().FindStringSubmatchIndex(s), nil
 	}
-	var found []int
 	err := r.eachBacktracking(r.backtrackingWhole, s, func(m []int) bool { found = m; return false })
 	return found, err
 }
 
 // All yields the matches that repeated calls of Matcher.find give, each in the form of [Regex.Find].
-// An error comes last, with a nil match.
+// A match lasts only until the next. An error comes last, with a nil match.
 func (r *Regex) All(s string) iter.Seq2[[]int, error] {
 	return func(yield func([]int, error) bool) {
 		if err := r.each(s, func(m []int) bool { return yield(m, nil) }); err != nil {
@@ -208,7 +208,16 @@ func (r *Regex) linearSuits(s string) bool {
 	return true
 }
 
+// each yields every match, in a slice that it may use again.
 func (r *Regex) each(s string, yield func([]int) bool) error {
+	given := 0
+	if r.direct.each(s, false, func(m []int) bool { given++; return yield(m) }) {
+		return nil
+	}
+	return r.eachByEngine(s, func(m []int) bool { given--; return given >= 0 || yield(m) })
+}
+
+func (r *Regex) eachByEngine(s string, yield func([]int) bool) error {
 	if !r.linearSuits(s) || r.repeatsEmpty || r.looksBack && r.linearAfter() == nil {
 		return r.eachBacktracking(r.backtracking, s, yield)
 	}
@@ -220,8 +229,7 @@ func (r *Regex) each(s string, yield func([]int) bool) error {
 		}
 		from = m[1]
 		if m[0] == m[1] {
-			_, size := utf8.DecodeRuneInString(s[from:])
-			from += max(size, 1)
+			from = stepOn(s, from)
 		}
 		if !yield(m) {
 			break
@@ -232,18 +240,12 @@ func (r *Regex) each(s string, yield func([]int) bool) error {
 
 func (r *Regex) findLinear(s string, from int) []int {
 	var m []int
-	switch {
-	case r.simple != nil:
-		if start, end := r.simple(s[from:]); start >= 0 {
-			m = []int{start, end}
-		}
-	case r.looksBack && from > 0:
-		_, size := utf8.DecodeLastRuneInString(s[:from])
-		from -= size
+	if r.looksBack && from > 0 {
+		from = stepBack(s, from)
 		if m = r.linearAfter().FindStringSubmatchIndex(s[from:]); m != nil {
 			m = m[2:]
 		}
-	default:
+	} else {
 		m = r.linear.FindStringSubmatchIndex(s[from:])
 	}
 	for i, offset := range m {

@@ -8,32 +8,60 @@ import (
 
 // This file translates what depends on a position or on another group: anchors, boundaries and references.
 
-func (p *regexParser) caret() fragment {
+func assertion(goSyntax, netSyntax string, holds func(text string, at int) bool) fragment {
+	return fragment{goSyntax, netSyntax, true, &node{op: opAssert, holds: holds}}
+}
+
+func (p *regexParser) textStart() fragment {
 	p.looksBack = true
+	return fragment{`\A`, `\A`, true, &node{op: opStart}}
+}
+
+func (p *regexParser) caret() fragment {
 	if !p.has(Multiline) {
-		return fragment{`\A`, `\A`, true}
+		return p.textStart()
 	}
-	p.lineStart = true
+	p.looksBack, p.lineStart = true, true
+	netSyntax := `(?<![^` + lineEnds + `])(?!\z)` + notInsideCRLF
 	if p.has(UnixLines) {
-		return fragment{`(?m:^)`, `(?<![^\n])(?!\z)`, true}
+		netSyntax = `(?<![^\n])(?!\z)`
 	}
-	return fragment{`(?m:^)`, `(?<![^` + lineEnds + `])(?!\z)` + notInsideCRLF, true}
+	ends := classOf(setOf(p.lineEnds()))
+	return assertion(`(?m:^)`, netSyntax, func(text string, at int) bool {
+		return at < len(text) && (at == 0 || ends.size(text, stepBack(text, at)) > 0 && !ends.splitsCRLF(text, at))
+	})
 }
 
 const notInsideCRLF = `(?!(?<=\r)\n)`
 
+// splitsCRLF reports whether a position is within one line end, given the class of those.
+func (c *charClass) splitsCRLF(text string, at int) bool {
+	return c.starts['\r'] && at > 0 && strings.HasPrefix(text[at-1:], "\r\n")
+}
+
 func (p *regexParser) dollar(multiline bool) fragment {
 	p.lineEnd = p.lineEnd || multiline
 	p.endAnchor = p.endAnchor || !multiline
+	ends := classOf(setOf(p.lineEnds()))
+	holds := func(text string, at int) bool {
+		size := ends.size(text, at)
+		if size == 0 {
+			return at == len(text)
+		}
+		if ends.splitsCRLF(text, at+1) {
+			size++
+		}
+		return (multiline || at+size == len(text)) && !ends.splitsCRLF(text, at)
+	}
 	switch unix := p.has(UnixLines); {
 	case multiline && unix:
-		return fragment{`(?m:$)`, `(?![^\n])`, true}
+		return assertion(`(?m:$)`, `(?![^\n])`, holds)
 	case multiline:
-		return fragment{`(?m:$)`, `(?![^` + lineEnds + `])` + notInsideCRLF, true}
+		return assertion(`(?m:$)`, `(?![^`+lineEnds+`])`+notInsideCRLF, holds)
 	case unix:
-		return fragment{`\z`, `(?=\n?\z)`, true}
+		return assertion(`\z`, `(?=\n?\z)`, holds)
 	}
-	return fragment{`\z`, `(?=(?:\r\n|[` + lineEnds + `])?\z)` + notInsideCRLF, true}
+	return assertion(`\z`, `(?=(?:\r\n|[`+lineEnds+`])?\z)`+notInsideCRLF, holds)
 }
 
 // escapedTerm reads what follows a backslash outside a class.
@@ -52,16 +80,17 @@ func (p *regexParser) escapedTerm() fragment {
 	p.pos++
 	switch c {
 	case 'A':
-		p.looksBack = true
-		return fragment{`\A`, `\A`, true}
+		return p.textStart()
 	case 'z':
-		return fragment{`\z`, `\z`, true}
+		return assertion(`\z`, `\z`, func(text string, at int) bool { return at == len(text) })
 	case 'Z':
 		return p.dollar(false)
 	case 'G':
 		return p.backtrackingOnly(`\G`, true)
 	case 'R':
-		return p.shorthand('v').fragment().wrap(`(?:\r\n|`, `)`)
+		f := p.shorthand('v').fragment().wrap(`(?:\r\n|`, `)`)
+		f.tree = nodeOf(opChoice, nodeOf(opSequence, setOf("\r").fragment().tree, setOf("\n").fragment().tree), f.tree)
+		return f
 	case 'X':
 		return p.backtrackingOnly(`\X`, false)
 	case 'k':
@@ -81,11 +110,16 @@ func (p *regexParser) escapedTerm() fragment {
 func (p *regexParser) wordBoundary(wanted bool) fragment {
 	p.looksBack = true
 	p.needsBacktracking = p.needsBacktracking || p.has(UnicodeCharacterClass)
-	w := p.shorthand('w').fragment().netSyntax
-	if wanted {
-		return fragment{`\b`, `(?:(?<=` + w + `)(?!` + w + `)|(?<!` + w + `)(?=` + w + `))`, true}
+	word := classOf(p.shorthand('w'))
+	holds := func(text string, at int) bool {
+		before, after := at > 0 && word.size(text, stepBack(text, at)) > 0, word.size(text, at) > 0
+		return (before != after) == wanted
 	}
-	return fragment{`\B`, `(?:(?<=` + w + `)(?=` + w + `)|(?<!` + w + `)(?!` + w + `))`, true}
+	w := word.set.fragment().netSyntax
+	if wanted {
+		return assertion(`\b`, `(?:(?<=`+w+`)(?!`+w+`)|(?<!`+w+`)(?=`+w+`))`, holds)
+	}
+	return assertion(`\B`, `(?:(?<=`+w+`)(?=`+w+`)|(?<!`+w+`)(?!`+w+`))`, holds)
 }
 
 // numberedReference takes as many digits as name a group opened so far.

@@ -111,7 +111,7 @@ func FuzzRegex(f *testing.F) {
 			return
 		}
 		var got, want [][]int
-		err = re.each(text, func(m []int) bool { got = append(got, m); return true })
+		err = re.each(text, func(m []int) bool { got = append(got, slices.Clone(m)); return true })
 		if errors.Join(err, re.eachBacktracking(re.backtracking, text, func(m []int) bool { want = append(want, m); return true })) != nil {
 			return
 		}

@@ -19,12 +19,15 @@ const (
 	endOfPattern = rune(-1)
 )
 
-// A fragment is part of a pattern in the syntax of both engines. Every flag is already worked into it:
-// classes and case-insensitive letters are spelt out as ranges, so neither engine's defaults matter.
+// A fragment is part of a pattern in the syntax of both engines, and as a tree. Every flag is already worked
+// into it: classes and case-insensitive letters are spelt out as ranges, so neither engine's defaults matter.
 type fragment struct {
 	goSyntax, netSyntax string
 	canBeEmpty          bool
+	tree                *node
 }
+
+func emptyFragment() fragment { return fragment{canBeEmpty: true, tree: nodeOf(opSequence)} }
 
 // A translation is a whole pattern, and what the choice of engine depends on.
 type translation struct {
@@ -169,14 +172,17 @@ func (p *regexParser) spend(cost int) {
 
 func (p *regexParser) alternatives() fragment {
 	var goSyntax, netSyntax strings.Builder
+	var options, terms []*node
 	anyEmpty, thisEmpty := false, true
 	for c := p.peek(); c != endOfPattern && c != ')'; c = p.peek() {
-		f := fragment{"|", "|", true}
+		f := fragment{"|", "|", true, nil}
 		if p.accept('|') {
 			anyEmpty, thisEmpty = anyEmpty || thisEmpty, true
+			options, terms = append(options, nodeOf(opSequence, terms...)), nil
 		} else {
 			start := p.cost
 			f = p.term()
+			terms = append(terms, f.tree)
 			const bytesPerRange = 16
 			p.spend(max(0, len(f.netSyntax)/bytesPerRange-(p.cost-start)))
 		}
@@ -184,7 +190,8 @@ func (p *regexParser) alternatives() fragment {
 		netSyntax.WriteString(f.netSyntax)
 		thisEmpty = thisEmpty && f.canBeEmpty
 	}
-	return fragment{goSyntax.String(), netSyntax.String(), anyEmpty || thisEmpty}
+	tree := nodeOf(opChoice, append(options, nodeOf(opSequence, terms...))...)
+	return fragment{goSyntax.String(), netSyntax.String(), anyEmpty || thisEmpty, tree}
 }
 
 func (p *regexParser) term() fragment {
@@ -213,14 +220,14 @@ func (p *regexParser) term() fragment {
 		return fragment{}
 	case '{': // Java repeats the empty text here
 		p.pos--
-		return p.repeated(fragment{canBeEmpty: true})
+		return p.repeated(emptyFragment())
 	default:
 		return p.repeated(p.folded(c, c).fragment())
 	}
 }
 
 func (f fragment) wrap(before, after string) fragment {
-	return fragment{before + f.goSyntax + after, before + f.netSyntax + after, f.canBeEmpty}
+	return fragment{before + f.goSyntax + after, before + f.netSyntax + after, f.canBeEmpty, f.tree}
 }
 
 // backtrackingOnly returns a fragment that Go's engine has no syntax for.
@@ -231,43 +238,57 @@ func (p *regexParser) backtrackingOnly(netSyntax string, canBeEmpty bool) fragme
 
 // repeated applies the quantifier that follows f, if there is one.
 func (p *regexParser) repeated(f fragment) fragment {
-	least, quantifier := 0, ""
+	least, most, quantifier := 0, -1, ""
 	switch {
 	case p.accept('*'):
 		quantifier = "*"
 	case p.accept('?'):
-		quantifier = "?"
+		most, quantifier = 1, "?"
 	case p.accept('+'):
 		least, quantifier = 1, "+"
 	case p.accept('{'):
-		least, quantifier = p.bounds()
+		least, most, quantifier = p.bounds()
 	default:
 		return f
 	}
 	p.repeatsEmpty = p.repeatsEmpty || f.canBeEmpty && quantifier != "?"
 	f = f.wrap("(?:", ")"+quantifier)
 	f.canBeEmpty = f.canBeEmpty || least == 0
+	lazy := p.accept('?')
+	f.tree = nodeOf(opRepeat, f.tree).with(func(n *node) { n.least, n.most, n.lazy = least, most, lazy })
 	switch {
-	case p.accept('?'):
+	case lazy:
 		return f.wrap("", "?")
 	case p.accept('+'):
-		return p.backtrackingOnly("(?>"+f.netSyntax+")", f.canBeEmpty)
+		return p.apart("(?>", f.wrap("(?>", ")"))
 	}
 	return f
 }
 
-func (p *regexParser) bounds() (least int, quantifier string) {
+// apart finishes a look ahead, a look behind or an atomic group, given how it opens.
+func (p *regexParser) apart(open string, f fragment) fragment {
+	op := opAhead
+	if open == "(?>" {
+		op = opAtomic
+	} else if strings.HasPrefix(open, "(?<") {
+		op = opBehind
+	}
+	whole := p.backtrackingOnly(f.netSyntax, f.canBeEmpty || op != opAtomic)
+	whole.tree = nodeOf(op, f.tree).with(func(n *node) { n.negated = strings.HasSuffix(open, "!") })
+	return whole
+}
+
+func (p *regexParser) bounds() (least, most int, quantifier string) {
 	const hint = `{ must start a count such as {2} or {2,5}; write \{ for a literal one`
 	if !isDigit(p.raw(0)) {
 		p.fail(hint)
 	}
 	least = p.count()
-	quantifier = "{" + strconv.Itoa(least)
+	most, quantifier = least, "{"+strconv.Itoa(least)
 	if p.accept(',') {
-		quantifier += ","
+		most, quantifier = -1, quantifier+","
 		if isDigit(p.peek()) {
-			most := p.count()
-			if most < least {
+			if most = p.count(); most < least {
 				p.fail("the count {%d,%d} runs backwards", least, most)
 			}
 			quantifier += strconv.Itoa(most)
@@ -276,7 +297,7 @@ func (p *regexParser) bounds() (least int, quantifier string) {
 	if !p.accept('}') {
 		p.fail(hint)
 	}
-	return least, quantifier + "}"
+	return least, most, quantifier + "}"
 }
 
 func (p *regexParser) count() int {
@@ -311,13 +332,14 @@ func (p *regexParser) group() (f fragment, isGroup bool) {
 	default:
 		p.inlineFlags()
 		if p.accept(')') {
-			return fragment{canBeEmpty: true}, false
+			return emptyFragment(), false
 		}
 		if !p.accept(':') {
 			p.fail("(? is followed by an unknown flag; a named group is written (?<name>...)")
 		}
 		open = "(?:"
 	}
+	number := len(p.groupNames) - 1
 	p.nest()
 	f = p.alternatives().wrap(open, ")")
 	p.depth--
@@ -325,8 +347,10 @@ func (p *regexParser) group() (f fragment, isGroup bool) {
 		p.fail(`a ( is not closed; write \( for a literal one`)
 	}
 	p.flags = outer
-	if open != "(" && open != "(?:" {
-		f = p.backtrackingOnly(f.netSyntax, f.canBeEmpty || open != "(?>")
+	if open == "(" {
+		f.tree = nodeOf(opCapture, f.tree).with(func(n *node) { n.group = number })
+	} else if open != "(?:" {
+		f = p.apart(open, f)
 	}
 	return f, true
 }

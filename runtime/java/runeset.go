@@ -99,7 +99,7 @@ func (s runeSet) fragment() fragment {
 	}
 	switch {
 	case len(s) == 0:
-		return fragment{goSyntax: `[^\x00-\x{10ffff}]`, netSyntax: `(?!)`}
+		return fragment{goSyntax: `[^\x00-\x{10ffff}]`, netSyntax: `(?!)`, tree: &node{op: opChar}}
 	case len(s) == 1 && s[0].low == s[0].high:
 		write(s[0].low)
 	default:
@@ -112,5 +112,5 @@ func (s runeSet) fragment() fragment {
 		}
 		b.WriteByte(']')
 	}
-	return fragment{goSyntax: b.String(), netSyntax: b.String()}
+	return fragment{goSyntax: b.String(), netSyntax: b.String(), tree: &node{op: opChar, set: s}}
 }

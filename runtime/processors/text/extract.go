@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
@@ -145,10 +146,13 @@ func (p *extractText) Transform(_ context.Context, s component.Session, f *compo
 	if err != nil {
 		return err
 	}
+	if f.Content.Size() > p.bufferSize {
+		text = mendEnd(text)
+	}
 	before := f.Attributes
 	for _, e := range p.extractors {
 		earlier := 0
-		for match, err := range matches(e.regex, text) {
+		for match, err := range e.regex.All(text) {
 			if err != nil {
 				return fmt.Errorf("property %q: %w", e.name, err)
 			}
@@ -164,6 +168,16 @@ func (p *extractText) Transform(_ context.Context, s component.Session, f *compo
 		s.Transfer(f, "matched")
 	}
 	return nil
+}
+
+// mendEnd puts U+FFFD for a last character that was cut, so that attributes stay text.
+func mendEnd(text string) string {
+	for at := max(0, len(text)-utf8.UTFMax+1); at < len(text); at++ {
+		if !utf8.FullRuneInString(text[at:]) {
+			return text[:at] + string(utf8.RuneError)
+		}
+	}
+	return text
 }
 
 // capture sets the attributes for a match that has some earlier ones before it.

@@ -127,7 +127,7 @@ type regexEditor struct {
 
 func (e *regexEditor) edit(dst []byte, text string) ([]byte, error) {
 	copied := 0
-	for match, err := range matches(e.compiled, text) {
+	for match, err := range e.compiled.All(text) {
 		if err != nil {
 			return nil, err
 		}
@@ -159,15 +159,6 @@ func (e *regexEditor) replace(dst []byte, text string, match []int) ([]byte, err
 		}
 	}
 	return dst, nil
-}
-
-// matches is [java.Regex.All], without a search for the commonest pattern of
-// all, which matches any text once and whole unless it is taken literally.
-func matches(regex *java.Regex, text string) iter.Seq2[[]int, error] {
-	if regex.String() == everything && regex.NumGroups() == 1 && text != "" {
-		return func(yield func([]int, error) bool) { yield([]int{0, len(text), 0, len(text)}, nil) }
-	}
-	return regex.All(text)
 }
 
 // groups shows a match to expressions, as $0, $1 and so on.
