@@ -28,6 +28,10 @@ const (
 	Start Kind = iota + 1
 	End
 	Text
+	// Only a [Document] gives a Comment, in Text, or an Instruction, in Name and Text.
+	Comment
+	Instruction
+	doctype
 )
 
 // An Attribute has a name without its prefix, and a value without escapes.
@@ -43,6 +47,8 @@ type Scanner struct {
 	Text []byte
 
 	source io.Reader
+	// verbatim keeps what a [Document] needs.
+	verbatim bool
 	// rest is the part of buffer that has been read and not yet scanned.
 	buffer, rest []byte
 	ended        bool
@@ -127,12 +133,13 @@ func (s *Scanner) scan(data []byte) (kind Kind, size int, err error) {
 	case data[1] == '/':
 		return s.endTag(data)
 	case data[1] == '?':
+		kind = Instruction
 		size, err = through(data, "?>")
 	case data[1] != '!':
 		return s.startTag(data)
 	case bytes.HasPrefix(data, []byte("<!--")):
 		size, err = through(data[4:], "-->")
-		size += 4
+		kind, size = Comment, size+4
 	case bytes.HasPrefix(data, []byte("<![CDATA[")) && s.Depth() > 0:
 		if size, err = through(data, "]]>"); err == nil {
 			s.Text, err = s.unescape(data[9:size-3], "\r")
@@ -141,9 +148,13 @@ func (s *Scanner) scan(data []byte) (kind Kind, size int, err error) {
 	case s.Depth() > 0:
 		err = errors.New("a <! starts neither a comment nor CDATA")
 	case bytes.HasPrefix(data, []byte("<!DOCTYPE")):
+		kind = doctype
 		size, err = declaration(data)
 	default:
 		err = fmt.Errorf("the text %.40q is outside every element", data)
+	}
+	if kind > Text && err == nil {
+		kind, err = s.aside(kind, data[:size])
 	}
 	return kind, size, err
 }

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
 
 func (s *Scanner) startTag(data []byte) (Kind, int, error) {
-	at, colon := nameEnd(data, 1)
+	at, colon := s.nameAt(data, 1)
 	name := data[1:at]
 	if len(name) == 0 {
 		return 0, 0, errors.New("a < starts no tag; in text, write it as &lt;")
@@ -34,7 +35,7 @@ func (s *Scanner) startTag(data []byte) (Kind, int, error) {
 
 // attribute reads the attribute at start, and returns where it ends.
 func (s *Scanner) attribute(data []byte, start int) (int, error) {
-	end, colon := nameEnd(data, start)
+	end, colon := s.nameAt(data, start)
 	equals := skipSpace(data, end)
 	quote := skipSpace(data, equals+1)
 	switch {
@@ -48,14 +49,14 @@ func (s *Scanner) attribute(data []byte, start int) (int, error) {
 		return 0, errShort
 	}
 	value, err := s.unescape(data[quote+1:][:size], "&\r\n\t")
-	if string(data[start:end]) != "xmlns" && string(data[start:colon]) != "xmlns:" {
+	if s.verbatim || !IsDeclaration(data[start:end]) {
 		s.Attributes = append(s.Attributes, Attribute{data[colon:end], value})
 	}
 	return quote + size + 2, err
 }
 
 func (s *Scanner) endTag(data []byte) (Kind, int, error) {
-	end, colon := nameEnd(data, 2)
+	end, colon := s.nameAt(data, 2)
 	last := skipSpace(data, end)
 	switch {
 	case last == len(data):
@@ -83,6 +84,14 @@ func (s *Scanner) push(name []byte) error {
 func (s *Scanner) pop() {
 	last := len(s.starts) - 1
 	s.open, s.starts = s.open[:s.starts[last]], s.starts[:last]
+}
+
+// nameAt returns where the name at start ends, and where the part of it that the scanner gives starts.
+func (s *Scanner) nameAt(data []byte, start int) (end, given int) {
+	if end, given = nameEnd(data, start); s.verbatim {
+		given = start
+	}
+	return end, given
 }
 
 // nameEnd returns where the name at start ends, and where it starts without its prefix.
@@ -122,6 +131,9 @@ func (s *Scanner) unescape(text []byte, special string) ([]byte, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New(`the text is not UTF-8; name its encoding, as in <?xml version="1.0" encoding="ISO-8859-1"?>`)
 	}
+	if s.verbatim && slices.ContainsFunc(text, isControl) {
+		return nil, errors.New("the text has a control character, which XML does not allow")
+	}
 	start := len(s.unescaped)
 	for at := bytes.IndexAny(text, special); at >= 0; at = bytes.IndexAny(text, special) {
 		c, size := '\n', 1
@@ -141,6 +153,8 @@ func (s *Scanner) unescape(text []byte, special string) ([]byte, error) {
 	s.unescaped = append(s.unescaped, text...)
 	return s.unescaped[start:], nil
 }
+
+func isControl(c byte) bool { return c < ' ' && c != '\n' && c != '\r' && c != '\t' }
 
 func entity(text []byte) (c rune, size int, err error) {
 	end := bytes.IndexAny(text, "; ")

@@ -64,7 +64,7 @@ var functions = sync.OnceValue(func() map[string]function {
 		"exists":        {1, 1, func(c call) any { return len(c.nodes()) > 0 }},
 		"empty":         {1, 1, func(c call) any { return len(c.nodes()) == 0 }},
 		"reverse":       {1, 1, func(c call) any { slices.Reverse(c.nodes()); return c.nodes() }},
-		"name":          {0, 1, func(c call) any { return Qualified(c.named().name) }},
+		"name":          {0, 1, func(c call) any { return qualified(c.named().name) }},
 		"local-name":    {0, 1, func(c call) any { return c.named().name.Local }},
 		"namespace-uri": {0, 1, func(c call) any { return c.named().namespace() }},
 

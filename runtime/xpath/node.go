@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"millrace.dev/millrace/runtime/xmlscan"
 )
 
 // A Kind is a type of node.
@@ -33,60 +35,68 @@ type Node struct {
 	// order is the place in the document, and index the place among the siblings.
 	order, index int32
 	Kind         Kind
+	// defaulted says that an element is in the scope of a default namespace.
+	defaulted bool
 }
 
-// Read returns the root of a document, which the caller has found to be well formed.
-func Read(d *xml.Decoder) (*Node, error) {
+// Read returns the root of a document.
+func Read(d *xmlscan.Document) (*Node, error) {
 	root := &Node{}
 	at, count := root, int32(0)
-	add := func(to *[]*Node, kind Kind, name xml.Name, text string) *Node {
-		count++
-		n := &Node{Kind: kind, name: name, text: text, parent: at, order: count, index: int32(len(*to))}
-		*to = append(*to, n)
+	var spare []Node
+	add := func(to *[]*Node, kind Kind, name, text []byte) *Node {
+		if count++; len(spare) == 0 {
+			spare = make([]Node, min(16+count/2, 256))
+		}
+		n := &spare[0]
+		*n = Node{Kind: kind, name: nameOf(string(name)), text: string(text), parent: at, order: count, index: int32(len(*to))}
+		spare, *to = spare[1:], append(*to, n)
 		return n
 	}
 	for text := []byte(nil); ; {
-		token, err := d.RawToken()
-		if errors.Is(err, io.EOF) {
+		kind, err := d.Next()
+		switch {
+		case errors.Is(err, io.EOF):
 			return root, nil
-		} else if err != nil {
+		case err != nil:
 			return nil, err
-		}
-		if more, ok := token.(xml.CharData); ok {
-			text = append(text, more...)
+		case kind == xmlscan.Text:
+			text = append(text, d.Text...)
 			continue
+		case len(text) > 0:
+			add(&at.children, Text, nil, text)
+			text = text[:0]
 		}
-		if len(text) > 0 && at != root {
-			add(&at.children, Text, xml.Name{}, string(text))
-		}
-		text = text[:0]
-		switch t := token.(type) {
-		case xml.StartElement:
-			at = add(&at.children, Element, t.Name, "")
-			for _, a := range t.Attr {
-				if n := add(&at.attributes, Attribute, a.Name, a.Value); IsDeclaration(a.Name) {
-					n.Kind = declaration
+		switch kind {
+		case xmlscan.Start:
+			at = add(&at.children, Element, d.Name, nil)
+			at.defaulted = at.parent.defaulted
+			for _, a := range d.Attributes {
+				if n := add(&at.attributes, Attribute, a.Name, a.Value); xmlscan.IsDeclaration(a.Name) {
+					if n.Kind = declaration; n.name.Space == "" {
+						at.defaulted = n.text != ""
+					}
 				}
 			}
-		case xml.EndElement:
+		case xmlscan.End:
 			at = at.parent
-		case xml.Comment:
-			add(&at.children, Comment, xml.Name{}, string(t))
-		case xml.ProcInst:
-			if t.Target != "xml" {
-				add(&at.children, Instruction, xml.Name{Local: t.Target}, string(t.Inst))
-			}
+		case xmlscan.Comment:
+			add(&at.children, Comment, nil, d.Text)
+		default:
+			add(&at.children, Instruction, d.Name, d.Text)
 		}
 	}
 }
 
-// IsDeclaration reports whether an attribute, with its prefix in Space, declares a namespace.
-func IsDeclaration(name xml.Name) bool {
-	return name.Space == "xmlns" || name == xml.Name{Local: "xmlns"}
+func nameOf(written string) xml.Name {
+	if prefix, local, prefixed := strings.Cut(written, ":"); prefixed {
+		return xml.Name{Space: prefix, Local: local}
+	}
+	return xml.Name{Local: written}
 }
 
-// Qualified returns a name as it was written, given its prefix in Space.
-func Qualified(name xml.Name) string {
+// qualified returns a name as it was written.
+func qualified(name xml.Name) string {
 	if name.Space == "" {
 		return name.Local
 	}

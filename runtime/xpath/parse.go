@@ -289,7 +289,8 @@ func (p *parser) test(kind Kind) func(*Node) bool {
 		prefix = "*"
 	}
 	return func(n *Node) bool {
-		return n.Kind == kind && (local == "*" || n.name.Local == local) && (prefix == "*" || n.name.Space == prefix)
+		return n.Kind == kind && (local == "*" || n.name.Local == local) &&
+			(prefix == "*" || n.name.Space == prefix && (prefix != "" || !n.defaulted))
 	}
 }
 

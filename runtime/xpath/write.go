@@ -1,11 +1,12 @@
 package xpath
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
 
-// XML writes an element, or the document of a root, with the namespaces that its ancestors declared.
+// XML writes a node other than an attribute. An element has the namespaces that its ancestors declared.
 func (n *Node) XML() string {
 	own := *n
 	own.attributes = slices.Clone(n.attributes)
@@ -23,11 +24,11 @@ func (n *Node) XML() string {
 
 var (
 	inText      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#xD;")
-	inAttribute = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "\r", "&#xD;", "\n", "&#xA;", "\t", "&#x9;")
+	inAttribute = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&#34;", "\r", "&#xD;", "\n", "&#xA;", "\t", "&#x9;")
 )
 
 func (n *Node) write(out *strings.Builder) {
-	switch name := Qualified(n.name); n.Kind {
+	switch name := qualified(n.name); n.Kind {
 	case Text:
 		out.WriteString(inText.Replace(n.text))
 	case Comment:
@@ -40,7 +41,11 @@ func (n *Node) write(out *strings.Builder) {
 		writeAll(out, n.children)
 	case Element:
 		out.WriteString("<" + name)
-		if writeAll(out, n.attributes); len(n.children) == 0 {
+		// As in NiFi, declarations come first, and each kind is in the order of its names.
+		attributes := slices.SortedFunc(slices.Values(n.attributes), func(a, b *Node) int {
+			return cmp.Or(cmp.Compare(b.Kind, a.Kind), strings.Compare(qualified(a.name), qualified(b.name)))
+		})
+		if writeAll(out, attributes); len(n.children) == 0 {
 			out.WriteString("/>")
 			return
 		}

@@ -5,6 +5,7 @@
 // XPath 1.0 and NiFi's later version both have an answer and differ, it gives
 // NiFi's: two texts are ordered as text, not as numbers. A name matches by the
 // prefix that the document wrote, since a flow has no way to bind one.
+// A name with no prefix matches only what is in no namespace.
 package xpath
 
 import "fmt"

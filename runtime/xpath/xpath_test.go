@@ -1,17 +1,21 @@
 package xpath_test
 
 import (
-	"encoding/xml"
 	"os"
 	"strings"
 	"testing"
 
+	"millrace.dev/millrace/runtime/xmlscan"
 	"millrace.dev/millrace/runtime/xpath"
 )
 
 func read(t testing.TB, text string) *xpath.Node {
 	t.Helper()
-	root, err := xpath.Read(xml.NewDecoder(strings.NewReader(text)))
+	document, err := xmlscan.OpenDocument(strings.NewReader(text), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	root, err := xpath.Read(document)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +83,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 }
 
 func TestXMLIsReadBackTheSame(t *testing.T) {
-	const document = `<?a b?><r xmlns="u" k="&quot;&#xA;&lt;'"><!--c--> x &amp; &lt;y&gt;&#xD;<e/></r>`
+	const document = `<?a b?><r xmlns="u" k="&#34;&#xA;&lt;'"><!--c--> x &amp; &lt;y&gt;&#xD;<e/></r>`
 	if got := read(t, document).XML(); got != document {
 		t.Errorf("got %s", got)
 	}

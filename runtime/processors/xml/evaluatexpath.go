@@ -7,10 +7,15 @@ import (
 	"strings"
 
 	"millrace.dev/millrace/runtime/component"
+	"millrace.dev/millrace/runtime/xmlscan"
 	"millrace.dev/millrace/runtime/xpath"
 )
 
-const toContent = "flowfile-content"
+const (
+	toContent = "flowfile-content"
+	// maxDocument is the most that is made into a tree, which takes ten times as much.
+	maxDocument = 64 << 20
+)
 
 // EvaluateXPath takes parts of an XML document.
 var EvaluateXPath = &component.Definition{
@@ -94,10 +99,11 @@ func (p *evaluator) parse(content component.Content) (*xpath.Node, error) {
 	if content.Size() > maxDocument {
 		return nil, fmt.Errorf("the content is over %d MB, and XPath needs all of it in memory; split it first", maxDocument>>20)
 	}
-	if _, err := verify(content, 0, p.allowDTD); err != nil {
+	document, err := xmlscan.OpenDocument(content.Reader(), p.allowDTD)
+	if err != nil {
 		return nil, err
 	}
-	return xpath.Read(newDecoder(content))
+	return xpath.Read(document)
 }
 
 func (p *evaluator) evaluate(path *xpath.Expr, document *xpath.Node) (text string, found bool, err error) {
@@ -105,14 +111,18 @@ func (p *evaluator) evaluate(path *xpath.Expr, document *xpath.Node) (text strin
 	if err != nil {
 		return "", false, err
 	}
-	if nodes, ok := value.([]*xpath.Node); ok && p.nodes {
+	if nodes, ok := value.([]*xpath.Node); p.nodes {
 		switch {
+		case !ok:
+			return "", false, errors.New("it gives a value, not a node; set Return Type to string")
 		case len(nodes) == 0:
 			return "", false, nil
 		case len(nodes) > 1:
 			return "", false, errors.New("it selects several nodes; add [1], or use SplitXml")
-		case nodes[0].Kind == xpath.Root || nodes[0].Kind == xpath.Element:
+		case nodes[0].Kind == xpath.Text:
 			return declaration + nodes[0].XML(), true, nil
+		case nodes[0].Kind != xpath.Attribute:
+			return declaration + "\n" + nodes[0].XML() + "\n", true, nil
 		}
 	}
 	// A part of a long text must not keep all of it in memory.

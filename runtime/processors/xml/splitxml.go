@@ -1,16 +1,18 @@
 package xml
 
 import (
+	"bytes"
 	"context"
-	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
 	"millrace.dev/millrace/runtime/component"
-	"millrace.dev/millrace/runtime/xpath"
+	"millrace.dev/millrace/runtime/record"
+	"millrace.dev/millrace/runtime/xmlscan"
 )
 
 // SplitXML makes a document of each element at some depth.
@@ -40,87 +42,106 @@ type splitter struct {
 	depth int
 }
 
+// Transform reads the content twice, because the first piece carries the count.
 func (p *splitter) Transform(_ context.Context, s component.Session, f *component.FlowFile) error {
-	count, err := verify(f.Content, p.depth, false)
-	if err != nil {
+	count := 0
+	if err := p.each(f.Content, func(*xmlscan.Document, []binding) error { count++; return nil }); err != nil {
 		return err
 	}
 	shared := p.host.Fragment(f, count)
 	s.Transfer(f, "original")
 
-	var ancestors []xml.StartElement
-	for d, index := newDecoder(f.Content), 0; index < count && err == nil; {
-		var token xml.Token
-		token, err = d.RawToken()
-		switch t := token.(type) {
-		case xml.EndElement:
-			ancestors = ancestors[:len(ancestors)-1]
-		case xml.StartElement:
-			if len(ancestors) < p.depth {
-				ancestors = append(ancestors, t)
-				continue
-			}
-			piece, w := shared.Child(), s.NewWriter()
-			piece.Set("fragment.index", strconv.Itoa(index))
-			index++
-			copyErr := copyElement(w, d, inherit(t, ancestors))
-			piece.Content, err = w.Finish()
-			if err = errors.Join(copyErr, err); err == nil {
-				s.Transfer(piece, "split")
-				err = s.Publish()
-			}
+	index := 0
+	return component.Retry(p.each(f.Content, func(d *xmlscan.Document, inherited []binding) (err error) {
+		piece := shared.Child()
+		piece.Set("fragment.index", strconv.Itoa(index))
+		index++
+		if piece.Content, err = component.Write(s, func(w io.Writer) error { return copyElement(w, d, inherited) }); err != nil {
+			return err
 		}
-	}
-	return component.Retry(err)
+		s.Transfer(piece, "split")
+		return s.Publish()
+	}))
 }
 
-// inherit adds the nearest declaration of each namespace to an element.
-func inherit(element xml.StartElement, ancestors []xml.StartElement) xml.StartElement {
-	for _, ancestor := range slices.Backward(ancestors) {
-		for _, a := range ancestor.Attr {
-			if xpath.IsDeclaration(a.Name) && !slices.ContainsFunc(element.Attr, func(own xml.Attr) bool { return own.Name == a.Name }) {
-				element.Attr = append(element.Attr, a)
-			}
-		}
-	}
-	return element
+// A binding is the declaration of a namespace, by an element at some depth.
+type binding struct {
+	xmlscan.Attribute
+	depth int
 }
 
-// encoding/xml's encoder would rename the prefixes, and escape every line break.
-var (
-	textEscaper      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;")
-	attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "\r", "&#13;", "\n", "&#10;", "\t", "&#9;")
-)
-
-// copyElement writes the element that start begins. Errors in writing stay in w.
-func copyElement(w io.StringWriter, d *xml.Decoder, start xml.StartElement) (err error) {
-	write := func(parts ...string) {
-		for _, part := range parts {
-			_, _ = w.WriteString(part)
+// each visits the start of each piece, with its ancestors' declarations from the outermost on.
+func (p *splitter) each(content component.Content, visit func(*xmlscan.Document, []binding) error) error {
+	var bindings []binding
+	d, err := xmlscan.OpenDocument(content.Reader(), false)
+	for err == nil {
+		var kind xmlscan.Kind
+		if kind, err = d.Next(); kind != xmlscan.Start || d.Depth()-1 > p.depth {
+			continue
+		}
+		for len(bindings) > 0 && bindings[len(bindings)-1].depth >= d.Depth() {
+			bindings = bindings[:len(bindings)-1]
+		}
+		if d.Depth()-1 == p.depth {
+			err = visit(d, bindings)
+			continue
+		}
+		for _, a := range d.Attributes {
+			if xmlscan.IsDeclaration(a.Name) {
+				bindings = append(bindings, binding{xmlscan.Attribute{Name: bytes.Clone(a.Name), Value: bytes.Clone(a.Value)}, d.Depth()})
+			}
 		}
 	}
-	write(declaration)
-	for token, depth := xml.Token(start), 0; err == nil; token, err = d.RawToken() {
-		switch t := token.(type) {
-		case xml.StartElement:
-			write("<", xpath.Qualified(t.Name))
-			for _, a := range t.Attr {
-				write(" ", xpath.Qualified(a.Name), `="`, attributeEscaper.Replace(a.Value), `"`)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// copyElement writes the element that has just started, with the nearest declaration of each namespace.
+func copyElement(w io.Writer, d *xmlscan.Document, inherited []binding) (err error) {
+	own := len(d.Attributes)
+	for _, b := range slices.Backward(inherited) {
+		if !slices.ContainsFunc(d.Attributes, func(a xmlscan.Attribute) bool { return bytes.Equal(a.Name, b.Name) }) {
+			d.Attributes = append(d.Attributes, b.Attribute)
+		}
+	}
+	slices.SortFunc(d.Attributes[own:], func(a, b xmlscan.Attribute) int { return bytes.Compare(a.Name, b.Name) })
+	const chunk = 32 << 10
+	out, outside := append(make([]byte, 0, 512), declaration...), d.Depth()-1
+	for kind := xmlscan.Start; err == nil; kind, err = d.Next() {
+		if out = appendToken(out, kind, d); d.Depth() == outside || len(out) > chunk {
+			if _, err := w.Write(out); err != nil || d.Depth() == outside {
+				return err
 			}
-			write(">")
-			depth++
-		case xml.EndElement:
-			write("</", xpath.Qualified(t.Name), ">")
-			if depth--; depth == 0 {
-				return nil
-			}
-		case xml.CharData:
-			write(textEscaper.Replace(string(t)))
-		case xml.Comment:
-			write("<!--", string(t), "-->")
-		case xml.ProcInst:
-			write("<?", t.Target, " ", string(t.Inst), "?>")
+			out = out[:0]
 		}
 	}
 	return err
 }
+
+func appendToken(out []byte, kind xmlscan.Kind, d *xmlscan.Document) []byte {
+	switch kind {
+	case xmlscan.Start:
+		out = append(append(out, '<'), d.Name...)
+		for _, a := range d.Attributes {
+			out = append(append(append(out, ' '), a.Name...), `="`...)
+			out = append(append(out, attributeEscaper.Replace(record.View(a.Value))...), '"')
+		}
+		return append(out, '>')
+	case xmlscan.End:
+		return append(append(append(out, "</"...), d.Name...), '>')
+	case xmlscan.Text:
+		return append(out, textEscaper.Replace(record.View(d.Text))...)
+	case xmlscan.Comment:
+		return fmt.Appendf(out, "<!--%s-->", d.Text)
+	default:
+		return fmt.Appendf(out, "<?%s %s?>", d.Name, d.Text)
+	}
+}
+
+// xml.EscapeText would escape every line break.
+var (
+	textEscaper      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "'", "&apos;", "\r", "&#13;")
+	attributeEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "'", "&apos;", "\r", "&#13;", "\n", "&#10;", "\t", "&#9;")
+)

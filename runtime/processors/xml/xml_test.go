@@ -50,7 +50,7 @@ func TestWhatIsNotOneDocumentFails(t *testing.T) {
 
 func TestEvaluateXPath(t *testing.T) {
 	for path, want := range map[string]string{
-		"/orders/order/@id": "1", "//order[@id=1]/note": "a & <b>", "sum(//p:total)": "12.5", "count(//order) > 1": "true", "/none": "",
+		"/*:orders/*:order/@id": "1", "/orders": "", "//*[@id=1]/*:note": "a & <b>", "sum(//p:total)": "12.5", "count(//*:order) > 1": "true", "/none": "",
 	} {
 		out := componenttest.New(t, xml.EvaluateXPath, props{"Destination": "flowfile-attribute", "v": path}).Run(file{Content: orders})
 		if got, set := out["matched"][0].Attributes["v"]; got != want || !set {
@@ -58,9 +58,10 @@ func TestEvaluateXPath(t *testing.T) {
 		}
 	}
 	for path, want := range map[string][2]string{
-		"//order[2]/p:total": {"matched", declaration + `<p:total xmlns="urn:o" xmlns:p="urn:p">2.5</p:total>`},
-		"//order":            {"failure", orders},
-		"/none":              {"unmatched", orders},
+		"//*:order[2]/p:total": {"matched", declaration + "\n" + `<p:total xmlns="urn:o" xmlns:p="urn:p">2.5</p:total>` + "\n"},
+		"count(/*)":            {"failure", orders},
+		"//*:order":            {"failure", orders},
+		"/none":                {"unmatched", orders},
 	} {
 		if out := componenttest.New(t, xml.EvaluateXPath, props{"v": path}).Run(file{Content: orders}); !slices.Equal(out.Contents(want[0]), want[1:]) {
 			t.Errorf("%s gives %q", path, out)
@@ -78,7 +79,7 @@ func selects(t *testing.T, document, path, want string) {
 
 func TestXPathSeesTheWholeDocument(t *testing.T) {
 	selects(t, `<a><![CDATA[<b>]]></a>`, "/a/text()", "<b>")
-	selects(t, orders, "//note/text()", "a & <b>")
+	selects(t, orders, "//*:note/text()", "a & <b>")
 	selects(t, orders, "namespace-uri(//p:total)", "urn:p")
 	selects(t, `<?xml version="1.0"?><?xml-stylesheet href="s"?><a/>`, "name(/*)", "a")
 	selects(t, `<?xml version="1.0" encoding="ISO-8859-1"?><a xmlns:p="u"><p:b>`+"\xe9</p:b></a>", "//p:b", "é")
@@ -90,7 +91,7 @@ func TestXPathTakesTheFirstNodeInTheDocument(t *testing.T) {
 	selects(t, document, "//c/preceding-sibling::*", "1")
 	selects(t, document, "//c/preceding-sibling::*[1]", "2")
 	out := componenttest.New(t, xml.EvaluateXPath, props{"v": "/"}).Run(file{Content: document})
-	if !slices.Equal(out.Contents("matched"), []string{declaration + document}) {
+	if !slices.Equal(out.Contents("matched"), []string{declaration + "\n" + document + "\n"}) {
 		t.Errorf("/ gives %q", out)
 	}
 }
@@ -100,7 +101,7 @@ func TestXPathAddsNumbersThatAreIndented(t *testing.T) {
 }
 
 func TestXPathThatCannotBeEvaluated(t *testing.T) {
-	out := componenttest.New(t, xml.EvaluateXPath, props{"v": "sum(//b)"}).Run(file{Content: "<a><b>1</b><b>1,5</b></a>"})
+	out := componenttest.New(t, xml.EvaluateXPath, props{"v": "sum(//b)", "Return Type": "string"}).Run(file{Content: "<a><b>1</b><b>1,5</b></a>"})
 	if len(out["failure"]) != 1 {
 		t.Errorf("got %q", out)
 	}

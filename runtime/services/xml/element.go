@@ -8,12 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strings"
-	"sync"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
@@ -65,25 +59,12 @@ type settings struct {
 	formats           *record.Formats
 }
 
-var declaredEncoding = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)`)
-})
-
 func openDocument(content component.Content, s settings) (*document, error) {
-	start, err := content.Slice(0, min(content.Size(), 128)).Bytes()
+	scanner, err := xmlscan.Open(content.Reader())
 	if err != nil {
 		return nil, err
 	}
-	var decoder transform.Transformer = transform.Nop
-	// A declaration that reads as ASCII is not in UTF-16, whatever it says.
-	if m := declaredEncoding().FindSubmatch(start); m != nil && !strings.HasPrefix(strings.ToLower(string(m[1])), "utf") {
-		charset, err := java.Charset(string(m[1]))
-		if err != nil {
-			return nil, fmt.Errorf("line 1: %w", err)
-		}
-		decoder = charset.NewDecoder()
-	}
-	return &document{settings: s, scanner: xmlscan.New(transform.NewReader(content.Reader(), unicode.BOMOverride(decoder)))}, nil
+	return &document{settings: s, scanner: scanner}, nil
 }
 
 // next returns the next record, which lasts until the next call, or [io.EOF].
