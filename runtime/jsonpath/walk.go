@@ -3,6 +3,7 @@ package jsonpath
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A scope is what the paths of one evaluation share.
@@ -143,6 +144,8 @@ func (w *walk) scan(steps []step, v Value) error {
 	}
 	applies := true
 	switch s := &steps[0]; {
+	case s.kind == byName && s.lenient && len(s.names) == 1 && !strings.Contains(v.raw, s.names[0]) && !strings.Contains(v.raw, `\`):
+		return nil // the name is nowhere within
 	case s.kind == byFilter:
 		applies = s.condition.holds(w.scope, v)
 	case s.kind == byName && (w.strict || len(s.names) > 1 && len(steps) == 1):

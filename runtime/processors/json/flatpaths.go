@@ -18,44 +18,46 @@ type flatPaths struct {
 	plain bool
 }
 
-func (p flatPaths) flatten(v jsonpath.Value) (*tree, error) {
-	if !p.opens(v) {
-		return rebuild(v, p.flatten)
+func (p flatPaths) flatten(c *jsonpath.Cursor) (*tree, error) {
+	if !p.opens(*c) {
+		return rebuild(c, p.flatten)
 	}
 	flat := &tree{kind: jsonpath.Object}
-	return flat, p.spread(flat, "", v)
+	return flat, p.spread(flat, make([]byte, 0, 64), c)
 }
 
-// opens reports whether v's children get keys of their own.
-func (p flatPaths) opens(v jsonpath.Value) bool {
-	if v.Kind() == jsonpath.Array && p.mode == keepArrays {
+// opens reports whether the next value's children get keys of their own.
+func (p flatPaths) opens(c jsonpath.Cursor) bool {
+	kind := c.Kind()
+	if kind != jsonpath.Object && (kind != jsonpath.Array || p.mode == keepArrays) {
 		return false
 	}
-	for _, child := range v.Children() {
-		if v.Kind() == jsonpath.Object || p.mode != keepPrimitiveArrays || child.IsContainer() {
+	for range c.Children {
+		if kind == jsonpath.Object || p.mode != keepPrimitiveArrays || c.Kind() >= jsonpath.Array {
 			return true
 		}
+		c.Take()
 	}
 	return false
 }
 
-func (p flatPaths) spread(flat *tree, path string, v jsonpath.Value) error {
-	index := 0
-	for key, child := range v.Children() {
-		if v.Kind() == jsonpath.Array {
+func (p flatPaths) spread(flat *tree, path []byte, c *jsonpath.Cursor) error {
+	index, inArray := 0, c.Kind() == jsonpath.Array
+	for key := range c.Children {
+		if inArray {
 			key = strconv.Itoa(index)
 			index++
 		}
-		childPath, err := p.join(path, key, v.Kind() == jsonpath.Array)
+		childPath, err := p.join(path, key, inArray)
 		if err != nil {
 			return err
 		}
-		if p.opens(child) {
-			err = p.spread(flat, childPath, child)
-		} else if slot := flat.member(childPath); *slot != nil {
-			err = fmt.Errorf("two values would have the key %.80q", childPath)
+		if p.opens(*c) {
+			err = p.spread(flat, childPath, c)
+		} else if slot := flat.member(string(childPath)); *slot != nil {
+			err = fmt.Errorf("two values would have the key %.80q", string(childPath))
 		} else {
-			*slot, err = p.flatten(child)
+			*slot, err = p.flatten(c)
 		}
 		if err != nil {
 			return err
@@ -64,29 +66,29 @@ func (p flatPaths) spread(flat *tree, path string, v jsonpath.Value) error {
 	return nil
 }
 
-func (p flatPaths) join(path, key string, isIndex bool) (string, error) {
-	switch reserved := !p.plain && !isIndex && strings.ContainsAny(key, p.separator+"[]"); {
+func (p flatPaths) join(path []byte, key string, isIndex bool) ([]byte, error) {
+	switch reserved := !p.plain && !isIndex && (key == "" || strings.Contains(key, p.separator) || strings.ContainsAny(key, "[]")); {
 	case isIndex && p.mode != dotNotation:
-		return path + "[" + key + "]", nil
+		return append(append(append(path, '['), key...), ']'), nil
 	case reserved && p.mode == dotNotation && strings.Contains(key, p.separator):
-		return "", fmt.Errorf("the key %.80q holds the separator; choose another, or set Ignore Reserved Characters", key)
+		return nil, fmt.Errorf("the key %.80q holds the separator; choose another, or set Ignore Reserved Characters", key)
 	case reserved && p.mode != dotNotation:
-		return path + `["` + key + `"]`, nil
-	case path == "":
-		return key, nil
+		return append(append(append(path, `["`...), key...), `"]`...), nil
+	case len(path) > 0 || isIndex:
+		path = append(path, p.separator...)
 	}
-	return path + p.separator + key, nil
+	return append(path, key...), nil
 }
 
-func (p flatPaths) unflatten(v jsonpath.Value) (*tree, error) {
-	if v.Kind() != jsonpath.Object || v.Len() == 0 {
-		return rebuild(v, p.unflatten)
+func (p flatPaths) unflatten(c *jsonpath.Cursor) (*tree, error) {
+	if c.Kind() != jsonpath.Object || !p.opens(*c) {
+		return rebuild(c, p.unflatten)
 	}
 	var root *tree
-	for key, child := range v.Children() {
+	for key := range c.Children {
 		slot, err := p.find(&root, key)
 		if err == nil {
-			*slot, err = p.unflatten(child)
+			*slot, err = p.unflatten(c)
 		}
 		if err != nil {
 			return nil, err
@@ -128,7 +130,8 @@ func (p flatPaths) find(slot **tree, path string) (**tree, error) {
 // step takes a key or an index from the front of a path. The index is -1 for a key.
 func (p flatPaths) step(path string) (key string, index int, rest string) {
 	if p.mode == dotNotation {
-		key, rest, _ = strings.Cut(path, p.separator)
+		// The keys of an array at the root start with the separator.
+		key, rest, _ = strings.Cut(strings.TrimPrefix(path, p.separator), p.separator)
 		if n, err := strconv.ParseUint(key, 10, 31); err == nil {
 			return "", int(n), rest
 		}

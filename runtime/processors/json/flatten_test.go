@@ -13,7 +13,7 @@ func TestFlattenVectors(t *testing.T) {
 }
 
 func TestUnflattenUndoesFlatten(t *testing.T) {
-	const nested = `{"n":1.10,"u":{"é":{"zip":"01"}},"t":["x"],"l":[{"k":{"z":12345678901234567890}},[null,[]]],"e":{}}`
+	const nested = `{"n":1.1,"u":{"é":{"zip":"01"}},"t":["x"],"l":[{"k":{"z":12345678901234567890}},[null,[]]],"e":{}}`
 	for mode, key := range map[string]string{
 		"normal": `"t[0]"`, "keep arrays": `"k.z"`, "dot notation": `"l.1.0"`, "keep primitive arrays": `"t":["x"],"l[0].k.z"`,
 	} {

@@ -92,11 +92,15 @@ func (p *flattenJSON) Transform(_ context.Context, s component.Session, f *compo
 	if p.unflatten {
 		convert = paths.unflatten
 	}
-	result, err := convert(root)
+	cursor := root.Cursor()
+	result, err := convert(&cursor)
 	if err != nil {
 		return err
 	}
-	data, err := p.charset.NewEncoder().Bytes(printer{pretty: p.pretty, ascii: !p.unflatten}.append(nil, result, 0))
+	data := printer{pretty: p.pretty, ascii: !p.unflatten}.append(make([]byte, 0, 2*len(root.Raw())), result, 0)
+	if p.charset != unicode.UTF8 {
+		data, err = p.charset.NewEncoder().Bytes(data)
+	}
 	f.Content = component.ContentOf(data)
 	s.Transfer(f, "success")
 	return err
@@ -107,7 +111,7 @@ func (p *flattenJSON) read(content component.Content) (root jsonpath.Value, err 
 	if err == nil && p.charset == unicode.UTF8 && !utf8.Valid(data) {
 		err = errors.New("the content is not UTF-8; give its encoding in Character Set")
 	}
-	if err == nil {
+	if err == nil && p.charset != unicode.UTF8 {
 		data, err = p.charset.NewDecoder().Bytes(data)
 	}
 	if err == nil {

@@ -1,10 +1,9 @@
 package json
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"millrace.dev/millrace/runtime/jsonpath"
 )
@@ -16,27 +15,42 @@ type tree struct {
 	leaf     jsonpath.Value
 	children []*tree
 	keys     []string
-	places   map[string]int
+	// places indexes the keys, once there are many.
+	places map[string]int
 }
 
 // member returns the place of an object's key, adding it if it is new.
 func (t *tree) member(key string) **tree {
-	i, known := t.places[key]
-	if !known {
-		if t.places == nil {
-			t.places = map[string]int{}
+	const few = 32
+	if t.places == nil && len(t.keys) > few {
+		t.places = make(map[string]int, 2*few)
+		for i, key := range t.keys {
+			t.places[key] = i
 		}
-		i = len(t.keys)
-		t.places[key], t.keys, t.children = i, append(t.keys, key), append(t.children, nil)
+	}
+	i, known := t.places[key]
+	if t.places == nil {
+		i = slices.Index(t.keys, key)
+		known = i >= 0
+	}
+	if !known {
+		if i = len(t.keys); t.places != nil {
+			t.places[key] = i
+		}
+		t.keys, t.children = append(t.keys, key), append(t.children, nil)
 	}
 	return &t.children[i]
 }
 
 // rebuild returns a leaf, an empty object, or an array with each element converted.
-func rebuild(v jsonpath.Value, convert func(jsonpath.Value) (*tree, error)) (*tree, error) {
-	t := &tree{kind: v.Kind(), leaf: v}
-	for _, element := range v.Children() {
-		child, err := convert(element)
+func rebuild(c *jsonpath.Cursor, convert func(*jsonpath.Cursor) (*tree, error)) (*tree, error) {
+	t := &tree{kind: c.Kind()}
+	if t.kind != jsonpath.Array {
+		t.leaf = c.Take()
+		return t, nil
+	}
+	for range c.Children {
+		child, err := convert(c)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +62,7 @@ func rebuild(v jsonpath.Value, convert func(jsonpath.Value) (*tree, error)) (*tr
 // A printer writes a tree in the layout of the library that NiFi flattens with.
 type printer struct {
 	pretty bool
-	// ascii escapes the slash and all that is not ASCII.
+	// ascii escapes the slash and all that is not printable ASCII, in the root and its own children.
 	ascii bool
 }
 
@@ -59,7 +73,7 @@ func (p printer) append(dst []byte, t *tree, depth int) []byte {
 	case t.kind == jsonpath.String:
 		return p.appendString(dst, t.leaf.Text())
 	case t.kind != jsonpath.Object && t.kind != jsonpath.Array:
-		return append(dst, t.leaf.Raw()...)
+		return t.leaf.AppendJSON(dst)
 	}
 	open, between, colon, end := "[", ",", ":", "]"
 	switch {
@@ -80,23 +94,29 @@ func (p printer) append(dst []byte, t *tree, depth int) []byte {
 		if t.kind == jsonpath.Object {
 			dst = append(p.appendString(dst, t.keys[i]), colon...)
 		}
-		dst = p.append(dst, child, depth)
+		inner := p
+		inner.ascii = p.ascii && child != nil && child.kind == jsonpath.String
+		dst = inner.append(dst, child, depth)
 	}
 	return append(dst, end...)
 }
 
 func (p printer) appendString(dst []byte, s string) []byte {
-	if !p.ascii || !strings.ContainsFunc(s, func(c rune) bool { return c == '/' || c >= utf8.RuneSelf }) {
+	if !p.ascii || !strings.ContainsFunc(s, func(c rune) bool { return c == '/' || c > '~' }) {
 		return jsonpath.AppendString(dst, s)
 	}
-	for _, unit := range utf16.Encode([]rune(string(jsonpath.AppendString(nil, s)))) {
+	const hex = "0123456789ABCDEF"
+	var buffer [128]byte
+	for _, c := range string(jsonpath.AppendString(buffer[:0], s)) {
 		switch {
-		case unit == '/':
+		case c == '/':
 			dst = append(dst, `\/`...)
-		case unit >= utf8.RuneSelf:
-			dst = fmt.Appendf(dst, `\u%04X`, unit)
+		case c > '~':
+			for _, u := range utf16.AppendRune(make([]uint16, 0, 2), c) {
+				dst = append(dst, '\\', 'u', hex[u>>12], hex[u>>8&0xf], hex[u>>4&0xf], hex[u&0xf])
+			}
 		default:
-			dst = append(dst, byte(unit))
+			dst = append(dst, byte(c))
 		}
 	}
 	return dst

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/java"
@@ -47,7 +49,7 @@ var ValidateJSON = &component.Definition{
 	Ignored: []string{"Schema Name", "JSON Schema Registry"},
 	Relationships: []component.Relationship{
 		{Name: "valid", Description: "FlowFiles that fit the schema."},
-		{Name: "invalid", Description: "FlowFiles that do not."},
+		{Name: "invalid", Description: "FlowFiles that do not, or are empty."},
 		{Name: "failure", Description: "FlowFiles that are not JSON."},
 	},
 	Attributes: map[string]string{"json.validation.errors": "Where and why an invalid FlowFile does not fit."},
@@ -110,6 +112,11 @@ func (v *validator) Transform(_ context.Context, s component.Session, f *compone
 		check = v.checkLines
 	}
 	err := check(f.Content)
+	if errors.Is(err, errNoDocument) {
+		f.Set("json.validation.errors", err.Error())
+		s.Transfer(f, "invalid")
+		return nil
+	}
 	if _, misfit := errors.AsType[*jsonschema.ValidationError](err); misfit {
 		// The first line names only the schema.
 		place, causes, _ := strings.Cut(err.Error(), "jsonschema validation failed")
@@ -127,7 +134,13 @@ func (v *validator) checkDocument(content component.Content) error {
 	if err != nil {
 		return err
 	}
-	// This comes first for its limit on nesting, and its messages.
+	// This makes a copy, which may be changed.
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return err
+	}
+	if blankComments(data); len(bytes.TrimSpace(data)) == 0 {
+		return errNoDocument
+	}
 	root, err := jsonpath.ParseBytes(data)
 	if err == nil {
 		err = v.checkStrings(root)
@@ -135,21 +148,57 @@ func (v *validator) checkDocument(content component.Content) error {
 	if err != nil {
 		return err
 	}
-	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-	if err != nil {
-		return err
+	if at, _ := root.Offset(); len(bytes.TrimSpace(data[at+len(root.Raw()):])) > 0 {
+		return errors.New("more follows the JSON document; if there is one on each line, set Input Format to JSON_LINES")
 	}
-	return v.schema.Validate(instance)
+	cursor := root.Cursor()
+	return v.schema.Validate(cursor.Decode())
+}
+
+var errNoDocument = errors.New("the content is empty")
+
+// blankComments overwrites Java's two kinds of comment, which NiFi allows here, with spaces.
+func blankComments(data []byte) {
+	for i, quoted := 0, false; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\' && quoted:
+			i++
+		case c == '/' && !quoted:
+			length := commentLength(data[i:])
+			if length == 0 {
+				return // the parser says what is wrong
+			}
+			for j, c := range data[i : i+length] {
+				if c != '\n' {
+					data[i+j] = ' '
+				}
+			}
+		}
+	}
+}
+
+func commentLength(text []byte) int {
+	if bytes.HasPrefix(text, []byte("//")) {
+		if end := bytes.IndexAny(text, "\r\n"); end >= 0 {
+			return end
+		}
+		return len(text)
+	}
+	if inside, ok := bytes.CutPrefix(text, []byte("/*")); ok {
+		if end := bytes.Index(inside, []byte("*/")); end >= 0 {
+			return end + len("/**/")
+		}
+	}
+	return 0
 }
 
 func (v *validator) checkLines(content component.Content) error {
 	lines := bufio.NewScanner(content.Reader())
 	lines.Buffer(nil, component.MaxInMemory)
 	for number := 1; lines.Scan(); number++ {
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
-		}
-		if err := v.checkDocument(component.ContentOf(lines.Bytes())); err != nil {
+		if err := v.checkDocument(component.ContentOf(lines.Bytes())); err != nil && !errors.Is(err, errNoDocument) {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}
