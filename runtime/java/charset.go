@@ -5,9 +5,12 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 )
 
 // Charset is Charset.forName. It takes the IANA names and Java's aliases, in any case.
@@ -41,11 +44,46 @@ func Charset(name string) (encoding.Encoding, error) {
 		for _, candidate := range []string{key, ianaName(bare)} {
 			// The index gives nil for a name that it knows and does not implement.
 			if charset, err := ianaindex.IANA.Encoding(candidate); err == nil && charset != nil {
-				return charset, nil
+				return withJavaLineEnds(charset), nil
 			}
 		}
 	}
 	return nil, fmt.Errorf("%s is not a supported character set; use a name such as UTF-8, ISO-8859-1 or windows-1252", Excerpt(name))
+}
+
+// ebcdic is a charset whose line end, NL, is LF to Java and U+0085 to x/text.
+type ebcdic struct {
+	encoding.Encoding
+	// swaps says that the charset's LF is U+0085 in turn.
+	swaps bool
+}
+
+func withJavaLineEnds(charset encoding.Encoding) encoding.Encoding {
+	switch charset {
+	case charmap.CodePage037, charmap.CodePage1140, charmap.CodePage1047:
+		return ebcdic{charset, charset == charmap.CodePage1047}
+	}
+	return charset
+}
+
+func (c ebcdic) NewDecoder() *encoding.Decoder {
+	return &encoding.Decoder{Transformer: transform.Chain(c.Encoding.NewDecoder(), c.replacing('\u0085', '\n'))}
+}
+
+func (c ebcdic) NewEncoder() *encoding.Encoder {
+	return &encoding.Encoder{Transformer: transform.Chain(c.replacing('\n', '\u0085'), c.Encoding.NewEncoder())}
+}
+
+func (c ebcdic) replacing(from, to rune) transform.Transformer {
+	return runes.Map(func(char rune) rune {
+		switch {
+		case char == from:
+			return to
+		case char == to && c.swaps:
+			return from
+		}
+		return char
+	})
 }
 
 // readsBOM is a charset that skips a byte order mark and writes none.

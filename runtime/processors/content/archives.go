@@ -23,10 +23,11 @@ import (
 const archiveTime = "2006-01-02T15:04:05-0700"
 
 func fileAttributes(name, folder string, info fs.FileInfo) map[string]string {
+	modified := info.ModTime().Local().Format(archiveTime)
 	return map[string]string{
 		"filename": path.Base(name), "path": folder,
 		"file.size": strconv.FormatInt(info.Size(), 10), "file.permissions": info.Mode().Perm().String()[1:],
-		"file.lastModifiedTime": info.ModTime().Local().Format(archiveTime),
+		"file.lastModifiedTime": modified, "file.creationTime": modified,
 	}
 }
 
@@ -115,7 +116,6 @@ func isSparse(h *tar.Header) bool {
 func tarAttributes(h *tar.Header) map[string]string {
 	attributes := fileAttributes(h.Name, cmp.Or(folderOf(h.Name), "/"), h.FileInfo())
 	attributes["file.owner"], attributes["file.group"] = h.Uname, h.Gname
-	attributes["file.creationTime"] = attributes["file.lastModifiedTime"]
 	for key, t := range map[string]time.Time{"file.lastMetadataChange": h.ChangeTime, "file.lastAccessTime": h.AccessTime} {
 		if !t.IsZero() {
 			attributes[key] = t.Local().Format(archiveTime)

@@ -78,8 +78,8 @@ var codecs = []codec{
 			return zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(2*level)), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
 		},
 		func(r io.Reader) (io.Reader, error) {
-			d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
-			return d.IOReadCloser(), err
+			// With a concurrency of 1 it starts no goroutine, and so need not be closed.
+			return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		},
 	},
 	{

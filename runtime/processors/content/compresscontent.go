@@ -49,7 +49,7 @@ var CompressContent = &component.Definition{
 	},
 	Attributes: map[string]string{"mime.type": "The format's type after compressing. Decompressing removes it."},
 	NewTransformer: func(c *component.Config) (component.Transformer, error) {
-		return &compressor{c.Text("Compression Format"), c.Int("Compression Level"), c.Text("Mode") == "compress", c.Bool("Update Filename")}, nil
+		return &compressor{c.Text("Compression Format"), c.Int("Compression Level"), c.Text("Mode") == "compress", c.Bool("Update Filename"), make([]spares, len(codecs))}, nil
 	},
 }
 
@@ -57,6 +57,7 @@ type compressor struct {
 	format           string
 	level            int
 	compress, rename bool
+	spares           []spares // for each codec
 }
 
 func (p *compressor) Transform(_ context.Context, s component.Session, f *component.FlowFile) (err error) {
@@ -69,9 +70,9 @@ func (p *compressor) Transform(_ context.Context, s component.Session, f *compon
 	})
 	switch {
 	case at >= 0 && p.compress:
-		err = p.shrink(s, f, &codecs[at])
+		err = p.shrink(s, f, &codecs[at], &p.spares[at])
 	case at >= 0:
-		err = p.expand(s, f, &codecs[at])
+		err = p.expand(s, f, &codecs[at], &p.spares[at])
 	case mediaType == "application/x-snappy-hadoop":
 		err = errors.New("the snappy-hadoop format is not supported")
 	}
@@ -79,14 +80,12 @@ func (p *compressor) Transform(_ context.Context, s component.Session, f *compon
 	return err
 }
 
-func (p *compressor) shrink(s component.Session, f *component.FlowFile, c *codec) (err error) {
+func (p *compressor) shrink(s component.Session, f *component.FlowFile, c *codec, spares *spares) (err error) {
 	f.Content, err = component.Write(s, func(w io.Writer) error {
-		packed, err := c.writer(w, p.level)
-		if err != nil {
+		return spares.compress(c, w, p.level, func(packed io.Writer) error {
+			_, err := f.Content.WriteTo(packed)
 			return err
-		}
-		_, err = f.Content.WriteTo(packed)
-		return errors.Join(err, packed.Close())
+		})
 	})
 	f.Set("mime.type", c.mediaTypes[0])
 	if filename, _ := f.Attribute("filename"); p.rename {
@@ -95,20 +94,13 @@ func (p *compressor) shrink(s component.Session, f *component.FlowFile, c *codec
 	return err
 }
 
-func (p *compressor) expand(s component.Session, f *component.FlowFile, c *codec) (err error) {
+func (p *compressor) expand(s component.Session, f *component.FlowFile, c *codec, spares *spares) (err error) {
 	f.Content, err = component.Write(s, func(w io.Writer) error {
 		if f.Content.Size() == 0 {
 			return errors.New("it is empty, and even an empty stream has a header")
 		}
 		packed := bufio.NewReader(f.Content.Reader())
-		plain, err := c.reader(packed)
-		if err != nil {
-			return err
-		}
-		if closer, ok := plain.(io.Closer); ok {
-			defer closer.Close()
-		}
-		if err := allowanceFor(f.Content).copy(w, plain); err != nil {
+		if err := spares.decompress(c, packed, func(plain io.Reader) error { return allowanceFor(f.Content).copy(w, plain) }); err != nil {
 			return err
 		}
 		if _, err := packed.Peek(smallestStream); err == nil {

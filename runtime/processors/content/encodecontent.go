@@ -10,9 +10,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
+	"sync"
 
-	"golang.org/x/text/runes"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"millrace.dev/millrace/runtime/component"
@@ -77,7 +77,7 @@ func (p *encoder) Transform(_ context.Context, s component.Session, f *component
 		if !p.decode {
 			return p.encode(w, f)
 		}
-		if _, err := io.Copy(w, p.decoder(f.Content.Reader())); err != nil {
+		if err := allowanceFor(f.Content).copy(w, p.decoder(f.Content.Reader())); err != nil {
 			return fmt.Errorf("reading the content as %s: %w", p.encoding, err)
 		}
 		return nil
@@ -107,21 +107,48 @@ func (p *encoder) encode(w io.Writer, f *component.FlowFile) (err error) {
 }
 
 func (p *encoder) decoder(r io.Reader) io.Reader {
-	ignored := func(c rune) bool { return unicode.IsSpace(c) || c == '\uFEFF' }
-	r = transform.NewReader(r, runes.Remove(runes.Predicate(ignored)))
+	text := tidied{transform.NewReader(r, unicode.BOMOverride(transform.Nop)), spellings()[p.encoding]}
 	switch p.encoding {
 	case "hex":
-		return hex.NewDecoder(r)
+		return hex.NewDecoder(text)
 	case "base32":
-		return base32.NewDecoder(base32.StdEncoding, &padded{text: transform.NewReader(r, runes.Map(unicode.ToUpper)), group: 8})
+		return base32.NewDecoder(base32.StdEncoding, &padded{text: text, group: 8})
 	}
-	standard := func(c rune) rune {
-		if i := strings.IndexRune("-_", c); i >= 0 {
-			return rune("+/"[i])
+	return base64.NewDecoder(base64.StdEncoding, &padded{text: text, group: 4})
+}
+
+// spellings give, for each encoding, the byte that its decoder knows for each byte of a text.
+var spellings = sync.OnceValue(func() map[string]*[256]byte {
+	var same [256]byte
+	for c := range same {
+		same[c] = byte(c)
+	}
+	for _, c := range "\t\n\v\f\r" {
+		same[c] = ' '
+	}
+	upper, standard := same, same
+	copy(upper['a':], same['A':'Z'+1])
+	standard['-'], standard['_'] = '+', '/'
+	return map[string]*[256]byte{"hex": &same, "base32": &upper, "base64": &standard}
+})
+
+// tidied respells a text, and drops its white space.
+type tidied struct {
+	text     io.Reader
+	spelling *[256]byte
+}
+
+func (r tidied) Read(p []byte) (kept int, err error) {
+	for kept == 0 && err == nil && len(p) > 0 {
+		var n int
+		n, err = r.text.Read(p)
+		for _, c := range p[:n] {
+			if p[kept] = r.spelling[c]; p[kept] != ' ' {
+				kept++
+			}
 		}
-		return c
 	}
-	return base64.NewDecoder(base64.StdEncoding, &padded{text: transform.NewReader(r, runes.Map(standard)), group: 4})
+	return kept, err
 }
 
 // padded fills up the last group of a text. Without padding, the decoders cannot

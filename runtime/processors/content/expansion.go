@@ -3,6 +3,7 @@ package content
 import (
 	"fmt"
 	"io"
+	"sync"
 
 	"millrace.dev/millrace/runtime/component"
 )
@@ -21,8 +22,12 @@ func allowanceFor(c component.Content) *allowance {
 	return &allowance{limit: max(minAllowance, maxExpansion*c.Size())}
 }
 
+var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
 func (a *allowance) copy(w io.Writer, r io.Reader) error {
-	n, err := io.Copy(w, io.LimitReader(r, a.limit-a.used+1))
+	buffer := copyBuffers.Get().(*[32 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	n, err := io.CopyBuffer(w, io.LimitReader(r, a.limit-a.used+1), buffer[:])
 	if a.used += n; a.used > a.limit {
 		return fmt.Errorf("the content expands to more than %d MB, the limit for its size", a.limit>>20)
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gabriel-vasile/mimetype"
 
@@ -49,6 +50,7 @@ type identifier struct{ byName bool }
 // signatures are NiFi's own names for formats, by their first bytes.
 var signatures = []struct{ start, mediaType, extension string }{
 	{"NiFiFF3", "application/flowfile-v3", ""},
+	{"flowfile.attributes\x00", "application/flowfile-v1", ""},
 	{"Obj\x01", "application/avro-binary", ".avro"},
 	{"PAR1", "application/x-parquet", ".parquet"},
 }
@@ -58,6 +60,13 @@ var plainTexts = []struct{ extension, mediaType string }{
 	{".json", "application/json"}, {".csv", "text/csv"}, {".tsv", "text/tab-separated-values"}, {".ndjson", "application/x-ndjson"},
 	{".geojson", "application/geo+json"}, {".yaml", "text/x-yaml"}, {".yml", "text/x-yaml"}, {".xml", "application/xml"},
 	{".html", "text/html"}, {".md", "text/x-web-markdown"}, {".log", "text/x-log"}, {".sql", "text/x-sql"},
+}
+
+func isPage(head []byte) bool {
+	head = bytes.ToLower(head)
+	return slices.ContainsFunc([]string{"<!doctype html", "<html", "<head", "<body", "<title", "<div", "<h1"}, func(tag string) bool {
+		return bytes.Contains(head, []byte(tag))
+	})
 }
 
 func (p identifier) Transform(_ context.Context, s component.Session, f *component.FlowFile) error {
@@ -74,12 +83,20 @@ func (p identifier) Transform(_ context.Context, s component.Session, f *compone
 	}
 
 	switch {
-	case len(head) == 0:
+	case len(head) == 0, mediaType == "application/octet-stream":
 		mediaType, extension, charset = "application/octet-stream", ".bin", ""
 	case mediaType == "text/xml":
 		mediaType = "application/xml"
+	case mediaType == "text/x-shellscript":
+		mediaType = "application/x-sh"
+	case mediaType == "text/html" && !isPage(head):
+		// The library takes any text that starts with a tag such as <a> or <table> for HTML.
+		fallthrough
 	case slices.Contains([]string{".txt", ".json", ".csv", ".tsv", ".ndjson", ".geojson"}, extension):
 		mediaType, extension = "text/plain", ".txt"
+		if charset == "" && utf8.Valid(head[:bytes.LastIndexAny(head, "\n,}]")+1]) {
+			charset = "utf-8"
+		}
 		for _, t := range plainTexts {
 			if t.extension == named {
 				mediaType, extension = t.mediaType, t.extension
@@ -93,7 +110,7 @@ func (p identifier) Transform(_ context.Context, s component.Session, f *compone
 	}
 	f.Set("mime.type", mediaType)
 	f.Set("mime.extension", extension)
-	if charset != "" {
+	if charset != "" && strings.HasPrefix(mediaType, "text/") {
 		f.Set("mime.charset", strings.ToUpper(charset))
 	}
 	s.Transfer(f, "success")

@@ -88,7 +88,9 @@ func (p *unpacker) Transform(_ context.Context, s component.Session, f *componen
 
 	// A package's FlowFiles have fragment attributes of their own.
 	shared := f.Child()
-	if !packaged {
+	if packaged {
+		f.Set("fragment.count", strconv.Itoa(count))
+	} else {
 		shared = p.host.Fragment(f, count)
 		name, _ := f.Attribute("filename")
 		if n := len(name) - len(".tar"); n >= 0 && slices.Contains([]string{".tar", ".zip", ".pkg"}, name[n:]) {

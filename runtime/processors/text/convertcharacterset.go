@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"millrace.dev/millrace/runtime/component"
@@ -35,7 +37,12 @@ var ConvertCharacterSet = &component.Definition{
 			if err = errors.Join(fromErr, err); err != nil {
 				return err
 			}
-			f.Content, err = recode(s, f.Content, transform.Chain(from.encoding.NewDecoder(), to.encoder()))
+			steps := []transform.Transformer{from.encoding.NewDecoder(), to.encoder()}
+			if _, err := to.encoding.NewEncoder().String("\ufeff"); err != nil {
+				// A byte order mark is no text, and means nothing in this encoding.
+				steps = slices.Insert(steps, 1, transform.Transformer(unicode.UTF8BOM.NewDecoder()))
+			}
+			f.Content, err = recode(s, f.Content, transform.Chain(steps...))
 			s.Transfer(f, "success")
 			return err
 		}), nil
@@ -48,8 +55,14 @@ func parseCharset(name string) (charset, error) {
 }
 
 func recode(s component.Session, content component.Content, t transform.Transformer) (component.Content, error) {
+	if content.Size() == 0 {
+		return content, nil // with no byte order mark either
+	}
 	return component.Write(s, func(w io.Writer) error {
-		_, err := io.Copy(w, transform.NewReader(content.Reader(), t))
-		return err
+		recoded := transform.NewWriter(w, t)
+		if _, err := content.WriteTo(recoded); err != nil {
+			return err
+		}
+		return recoded.Close()
 	})
 }

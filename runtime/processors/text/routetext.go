@@ -95,7 +95,11 @@ type lineSort struct {
 	writers map[lineGroup]component.Writer
 }
 
-type lineGroup struct{ route, group string }
+type lineGroup struct {
+	route, group string
+	// grouped tells a line whose captures are empty from one that does not match.
+	grouped bool
+}
 
 func (r *lineRouter) Transform(_ context.Context, s component.Session, f *component.FlowFile) error {
 	sort := lineSort{lineRouter: r, session: s, writers: map[lineGroup]component.Writer{}}
@@ -169,7 +173,7 @@ func (s *lineSort) write(route string, l testedLine) (err error) {
 		return nil
 	}
 	key := lineGroup{route: route}
-	if key.group, err = s.groupOf(l.text); err != nil {
+	if key.group, key.grouped, err = s.groupOf(l.text); err != nil {
 		return err
 	}
 	w := s.writers[key]
@@ -184,16 +188,16 @@ func (s *lineSort) write(route string, l testedLine) (err error) {
 	return err
 }
 
-func (s *lineSort) groupOf(text string) (string, error) {
+func (s *lineSort) groupOf(text string) (group string, matched bool, err error) {
 	if s.grouping == nil {
-		return "", nil
+		return "", false, nil
 	}
 	match, err := s.grouping.FindWhole(text)
 	var groups []string
 	for i := 2; i < len(match); i += 2 {
 		groups = append(groups, text[max(match[i], 0):max(match[i+1], 0)])
 	}
-	return strings.Join(groups, ", "), err
+	return strings.Join(groups, ", "), match != nil, err
 }
 
 func (s *lineSort) finish(parent *component.FlowFile) (err error) {
