@@ -93,6 +93,16 @@ func generate(family string) *generator {
 // add adds one case.
 func (g *generator) add(name string, c Case) { g.each(name, 1, func() Case { return c }) }
 
+// odd adds a case for each content, which is c but for its input. known has the Known of those that differ.
+func (g *generator) odd(c Case, contents []string, known map[string]string) {
+	for i, content := range slices.Concat(contents, sortedKeys(known)) {
+		if c.Known = known[content]; c.Known == "" || i >= len(contents) {
+			c.Inputs = []file{{Content: content}}
+			g.add(fmt.Sprint(c.Type, " odd ", i), c)
+		}
+	}
+}
+
 // each adds n cases, for which build draws on g.
 func (g *generator) each(name string, n int, build func() Case) {
 	g.groups = append(g.groups, group{name, n, build})
