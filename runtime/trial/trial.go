@@ -140,6 +140,16 @@ func (t *Trial) Restart(ctx context.Context) error {
 	return t.start(ctx)
 }
 
+// Replace is Restart with another subject, which finds the state and the services' data as they were left.
+func (t *Trial) Replace(ctx context.Context, subject Subject, fed bool) error {
+	plan, problems := compile(t.options.Registry, subject, fed)
+	if problems.HasErrors() {
+		return &InvalidError{problems}
+	}
+	t.plan, t.Warnings = plan, problems
+	return t.Restart(ctx)
+}
+
 // Enqueue puts FlowFiles in the processor's queue.
 func (t *Trial) Enqueue(files ...File) error { return t.enqueue(inputID, files) }
 

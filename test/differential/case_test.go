@@ -32,8 +32,11 @@ type Case struct {
 	Services services
 	Inputs   []file
 	// Files, by relative path, are in a fresh folder when each side starts, and what is there afterwards is
-	// compared too. {dir} in the processor's or a service's properties stands for that folder.
+	// compared too. {dir} in a property or in an input's attribute stands for that folder.
 	Files map[string]string
+	// Before are run first, each after writing its own Files, and their outputs are compared too. They have this
+	// case's services and, without a Type, its settings. The folder, the state and the map cache carry over.
+	Before []Case
 
 	// Invalid says that both sides must refuse the settings. Without it that is an error, since nothing was compared.
 	Invalid bool

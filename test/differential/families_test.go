@@ -4,20 +4,14 @@ package differential
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
-	"log/slog"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"millrace.dev/millrace/runtime/builtin"
 	"millrace.dev/millrace/runtime/componenttest"
-	"millrace.dev/millrace/runtime/trial"
 )
 
 var (
@@ -79,87 +73,6 @@ func runGroup(t *testing.T, g *generator, group group) (string, bool) {
 	return strings.Join(vectors, ""), ran == n
 }
 
-// subject returns the case's settings, with dir for {dir}.
-func (c *Case) subject(dir string) trial.Subject {
-	placed := func(p props) props {
-		p = maps.Clone(p)
-		for key, value := range p {
-			p[key] = strings.ReplaceAll(value, "{dir}", dir)
-		}
-		return p
-	}
-	s := trial.Subject{Type: c.Type, Properties: placed(c.Properties), Annotation: c.Annotation, Services: services{}}
-	for id, service := range c.Services {
-		service.Properties = placed(service.Properties)
-		s.Services[id] = service
-	}
-	return s
-}
-
-// run sends the case through both sides.
-func (c *Case) run(t *testing.T, timed bool) (theirs, ours answer) {
-	dir := "{dir}"
-	if c.Files != nil {
-		dir = filepath.Join(t.TempDir(), "files")
-	}
-	subject := c.subject(dir)
-	theirs = c.amongFiles(t, dir, func() answer { return nifi.run(t, subject, c.Inputs, timed) })
-	rounds := 1
-	if timed {
-		rounds = 3
-	}
-	for range rounds {
-		if a := c.amongFiles(t, dir, func() answer { return runMillrace(t, subject, c.Inputs, timed) }); ours.cpu == 0 || a.cpu < ours.cpu {
-			ours = a
-		}
-	}
-	return theirs, ours
-}
-
-// amongFiles runs one side with the case's files in dir, and adds those that it leaves to its outputs.
-func (c *Case) amongFiles(t *testing.T, dir string, run func() answer) answer {
-	if c.Files == nil {
-		return run()
-	}
-	must(t, os.MkdirAll(dir, 0o755))
-	for name, content := range c.Files {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
-	}
-	a := run()
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := os.ReadFile(filepath.Join(dir, name))
-		a.outputs["(files)"] = append(a.outputs["(files)"], file{Attributes: props{"name": name}, Content: string(content)})
-		return err
-	}))
-	must(t, os.RemoveAll(dir))
-	return a
-}
-
-func runMillrace(t *testing.T, subject trial.Subject, inputs []file, timed bool) answer {
-	var log strings.Builder
-	logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	run, err := trial.Start(t.Context(), builtin.Registry(), subject, len(inputs) > 0, logger)
-	if err != nil {
-		return answer{outputs: trial.Outputs{}, invalid: true, log: err.Error()}
-	}
-	var a answer
-	must(t, run.Enqueue(inputs...))
-	if timed {
-		a.cpu = cpuTime(t, func() { _ = run.Settle() })
-	} else {
-		_ = run.Settle() // the error is in the log
-	}
-	a.outputs, err = run.Collect()
-	a.pending = run.Pending()
-	must(t, errors.Join(err, run.Close()))
-	a.log = log.String()
-	return a
-}
-
 // judge fails the test unless the answers agree, or differ as declared.
 func (c *Case) judge(t *testing.T, theirs, ours answer) {
 	t.Helper()
@@ -185,6 +98,12 @@ func (c *Case) judge(t *testing.T, theirs, ours answer) {
 			lines = append(lines, fmt.Sprintf("%s said: %.400s", side[0], strings.TrimSpace(side[1])))
 		}
 	}
+	for _, step := range c.Before {
+		lines = append(lines, fmt.Sprintf("before: %.600s", strings.TrimSpace(jsonLine([]any{step.Type, step.Properties, step.Inputs, step.Files}))))
+	}
+	if c.Files != nil {
+		lines = append(lines, fmt.Sprintf("files: %.600s", strings.TrimSpace(jsonLine(c.Files))))
+	}
 	question := componenttest.Vector{Subject: c.subject("{dir}"), Inputs: vectorFiles(c.Inputs[:min(len(c.Inputs), 50)])}
 	t.Errorf("%s\ncase: %.1500s", strings.Join(lines, "\n"), jsonLine(question))
 }
@@ -196,7 +115,7 @@ func (c *Case) vector(group string, theirs, ours answer) (componenttest.Vector, 
 		Group: group, Subject: c.subject(""), Inputs: vectorFiles(c.Inputs),
 		Want: map[string][]componenttest.VectorFile{}, Pending: theirs.pending, Unordered: c.Unordered,
 	}
-	if c.Files != nil || len(c.differences(theirs, ours)) > 0 {
+	if c.Files != nil || c.Before != nil || len(c.differences(theirs, ours)) > 0 {
 		return v, false
 	}
 	if theirs.invalid {

@@ -120,8 +120,9 @@ func (j *jvm) translate(t *testing.T, s trial.Subject) trial.Subject {
 	return translated
 }
 
-// run returns NiFi's answer and, if timed, the CPU time of its fastest warm run.
-func (j *jvm) run(t *testing.T, s trial.Subject, inputs []file, timed bool) answer {
+// run returns NiFi's answer and its CPU time, which if timed is that of the fastest warm run.
+// With resume, it starts from the state and the map cache of the run before.
+func (j *jvm) run(t *testing.T, s trial.Subject, inputs []file, timed, resume bool) answer {
 	t.Helper()
 	var got struct {
 		Result  map[string][]componenttest.VectorFile
@@ -134,7 +135,8 @@ func (j *jvm) run(t *testing.T, s trial.Subject, inputs []file, timed bool) answ
 		trial.Subject
 		Inputs []componenttest.VectorFile `json:"inputs"`
 		Time   bool                       `json:"time"`
-	}{j.translate(t, s), vectorFiles(inputs), timed}, &got)
+		Resume bool                       `json:"resume"`
+	}{j.translate(t, s), vectorFiles(inputs), timed, resume}, &got)
 	log := strings.Join(got.Log, "\n")
 	switch got.Error {
 	case "unavailable":

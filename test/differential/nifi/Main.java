@@ -17,10 +17,11 @@ import java.util.Objects;
 public final class Main {
     /**
      * A line of "millrace try --jsonl", or one of its services. With describe, the answer is the type's
-     * descriptors. With time, it also has the least CPU time of repeated runs.
+     * descriptors. With time, its CPU time is the least of repeated runs. With resume, the processor's state and
+     * the map cache are those that the run before left.
      */
     record Question(String type, Map<String, String> properties, String annotationData, List<String> autoTerminate,
-                    Map<String, Question> services, List<File> inputs, boolean describe, boolean time) {
+                    Map<String, Question> services, List<File> inputs, boolean describe, boolean time, boolean resume) {
         Question {
             properties = Objects.requireNonNullElse(properties, Map.of());
             autoTerminate = Objects.requireNonNullElse(autoTerminate, List.of());

@@ -1,3 +1,4 @@
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -136,6 +137,9 @@ final class Sessions implements ProcessSessionFactory {
     }
 
     private final class Session extends MockProcessSession {
+        /** The files that a server deletes at the commit, and the mock never. */
+        private final List<Path> taken = new ArrayList<>();
+
         Session() {
             super(shared, Sessions.this.processor, false, state, true, true);
         }
@@ -158,6 +162,15 @@ final class Sessions implements ProcessSessionFactory {
         @Override
         public MockFlowFile putAttribute(FlowFile file, String key, String value) {
             return "uuid".equals(key) ? (MockFlowFile) file : super.putAttribute(file, key, value);
+        }
+
+        @Override
+        public MockFlowFile importFrom(Path source, boolean keep, FlowFile file) {
+            MockFlowFile imported = super.importFrom(source, keep, file);
+            if (!keep) {
+                taken.add(source);
+            }
+            return imported;
         }
 
         @Override
@@ -194,6 +207,8 @@ final class Sessions implements ProcessSessionFactory {
                     sent += files.size();
                 }
             }
+            taken.forEach(path -> path.toFile().delete());
+            taken.clear();
             clearTransferState();
             clearCommitted();
         }

@@ -59,8 +59,12 @@ final class StandIns {
         private record Entry(byte[] value, long revision) {
         }
 
-        private final Map<ByteBuffer, Entry> entries = new HashMap<>();
-        private long revisions;
+        private static final Map<ByteBuffer, Entry> entries = new HashMap<>();
+        private static long revisions;
+
+        static void forget() {
+            entries.clear();
+        }
 
         @Override
         public <K, V> AtomicCacheEntry<K, V, Long> fetch(K key, Serializer<K> keys, Deserializer<V> values) throws IOException {

@@ -1,3 +1,4 @@
+import java.io.IOException;
 import java.lang.annotation.Annotation;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.InvocationTargetException;
@@ -8,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.nifi.annotation.behavior.Stateful;
 import org.apache.nifi.annotation.behavior.TriggerWhenEmpty;
 import org.apache.nifi.annotation.lifecycle.OnConfigurationRestored;
 import org.apache.nifi.annotation.lifecycle.OnScheduled;
@@ -19,6 +21,7 @@ import org.apache.nifi.components.PropertyValue;
 import org.apache.nifi.components.ValidationResult;
 import org.apache.nifi.components.resource.StandardResourceContext;
 import org.apache.nifi.components.resource.StandardResourceReferenceFactory;
+import org.apache.nifi.components.state.Scope;
 import org.apache.nifi.controller.ControllerService;
 import org.apache.nifi.parameter.ParameterLookup;
 import org.apache.nifi.processor.ProcessContext;
@@ -41,6 +44,8 @@ final class Trial {
     }
 
     private static final int LOG_LINES = 3;
+    /** The state that the last run left. */
+    private static final Map<Scope, Map<String, String>> STATE = new HashMap<>();
 
     private final Main.Question question;
     private final Processor processor;
@@ -69,6 +74,7 @@ final class Trial {
 
     Main.Answer run(boolean withOutputs) throws Exception {
         try {
+            recall();
             start();
             Sessions sessions = new Sessions(processor, runner.getStateManager());
             question.inputs().forEach(sessions::enqueue);
@@ -80,11 +86,31 @@ final class Trial {
             // Stopping puts back what waits in bins, so that it counts as pending.
             invoke(OnUnscheduled.class);
             invoke(OnStopped.class);
+            for (Scope scope : scopes()) {
+                STATE.put(scope, runner.getStateManager().getState(scope).toMap());
+            }
             runner.getLogger().getErrorMessages().forEach(m -> note(m.getMsg() + (m.getThrowable() == null ? "" : ": " + m.getThrowable())));
-            return new Main.Answer(result, sessions.pending() == 0 ? null : sessions.pending(), null, log.isEmpty() ? null : log, question.time() ? nanos : null);
+            return new Main.Answer(result, sessions.pending() == 0 ? null : sessions.pending(), null, log.isEmpty() ? null : log, nanos);
         } finally {
             enabled.reversed().forEach(runner::disableControllerService);
         }
+    }
+
+    private void recall() throws IOException {
+        if (!question.resume()) {
+            STATE.clear();
+            StandIns.MapCacheClientService.forget();
+        }
+        for (Scope scope : scopes()) {
+            if (!STATE.getOrDefault(scope, Map.of()).isEmpty()) {
+                runner.getStateManager().setState(STATE.get(scope), scope);
+            }
+        }
+    }
+
+    private Scope[] scopes() {
+        Stateful stateful = processor.getClass().getAnnotation(Stateful.class);
+        return stateful == null ? new Scope[0] : stateful.scopes();
     }
 
     private void start() throws Exception {
