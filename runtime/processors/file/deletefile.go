@@ -62,6 +62,11 @@ func (p deleteFile) remove(f *component.FlowFile) error {
 		path = filepath.Join(dir, path)
 	}
 	if path = filepath.Clean(path); filepath.Dir(path) != filepath.Clean(dir) || path == filepath.Clean(dir) {
+		for _, name := range []string{dir, path} {
+			if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
 		return fmt.Errorf("%.200q is not directly in %s", path, dir)
 	}
 	return os.Remove(path)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/processors/confine"
@@ -76,10 +77,23 @@ func (p place) open(create bool, m metadata, log *slog.Logger) (*directory, erro
 	if !create {
 		return nil, fmt.Errorf("the directory %s does not exist; create it, or set Create Missing Directories", filepath.Join(p.base, p.below))
 	}
-	if err := p.create(m.forDirectory(), log); err != nil {
+	if err := p.create(m, log); err != nil {
 		return nil, err
 	}
 	return openDirectory(p)
+}
+
+// ensure makes a place, durably, unless it is there.
+func (p place) ensure(log *slog.Logger) error {
+	creating.Lock()
+	defer creating.Unlock()
+	info, err := os.Stat(filepath.Join(p.base, p.below))
+	if errors.Is(err, fs.ErrNotExist) {
+		return p.create(metadata{}, log)
+	} else if err == nil && !info.IsDir() {
+		return syscall.ENOTDIR
+	}
+	return err
 }
 
 func openDirectory(p place) (*directory, error) {
@@ -116,8 +130,9 @@ func (p place) create(m metadata, log *slog.Logger) error {
 		return err
 	}
 	defer parent.close()
-	if err := parent.Mkdir(name, 0o777); err == nil {
-		m.apply(parent.Root, name, log)
+	// The umask limits a directory's mode, as in NiFi. Changing it afterwards would also clear an inherited setgid bit.
+	if err := parent.Mkdir(name, m.directoryMode()); err == nil {
+		metadata{owner: m.owner, group: m.group}.apply(parent.Root, name, log)
 	} else if !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("in %s: %w", parent.Name(), err)
 	}

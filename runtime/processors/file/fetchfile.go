@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"millrace.dev/millrace/runtime/component"
@@ -30,7 +32,7 @@ var FetchFile = &component.Definition{
 		{Name: "Move Conflict Strategy", Required: true, Default: "Rename",
 			Description: "What to do when that directory has a file of the same name.",
 			Choices: []component.Choice{
-				{Value: "Rename", Description: "Moves the file under a random name with the same extension."},
+				{Value: "Rename", Description: "Moves the file under its name with a UUID before the extension."},
 				{Value: "Replace File", Description: "Replaces the file that is there."},
 				{Value: "Keep Existing", Description: "Deletes the fetched file."},
 				{Value: "Fail", Description: "Routes to failure, without fetching."},
@@ -66,9 +68,10 @@ func (p *fetchFile) Transform(ctx context.Context, s component.Session, f *compo
 	if err != nil {
 		return err
 	}
+	path = cmp.Or(strings.TrimRight(path, "/"), path)
 	source, info, err := OpenRegular(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return p.notFound(ctx, s, f, err)
 	case errors.Is(err, fs.ErrPermission):
 		return p.denied(ctx, s, f, err)
@@ -122,15 +125,16 @@ func (p *fetchFile) prepareMove(f *component.FlowFile, name string) (place, erro
 		return place{}, err
 	}
 	at := place{filepath.Clean(path), "."}
-	dir, err := at.open(true, metadata{}, p.log)
-	if err == nil {
-		defer dir.close()
+	if err = at.ensure(p.log); err == nil {
 		err = writable(at.base)
 	}
 	if err != nil {
 		return at, fmt.Errorf("the file could not be moved to %s: %w", path, err)
 	}
-	if _, err := dir.Lstat(name); err == nil && p.conflict == "Fail" {
+	if p.conflict != "Fail" {
+		return at, nil
+	}
+	if _, err := os.Lstat(filepath.Join(at.base, name)); err == nil {
 		return at, fmt.Errorf(`%s already holds %s, and Move Conflict Strategy is "Fail"`, path, name)
 	}
 	return at, nil
@@ -153,7 +157,8 @@ func (p *fetchFile) complete(path string, read fs.FileInfo, destination place) e
 		case p.conflict == "Keep Existing":
 			return os.Remove(path)
 		case p.conflict == "Rename":
-			name = component.NewID().String() + filepath.Ext(name)
+			extension := filepath.Ext(name)
+			name = strings.TrimSuffix(name, extension) + "-" + component.NewID().String() + extension
 		}
 	}
 	err := os.Rename(path, filepath.Join(destination.base, name))

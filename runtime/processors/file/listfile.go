@@ -108,11 +108,5 @@ func (l *listFile) describe(_ context.Context, e listed, f *component.FlowFile) 
 }
 
 func (l *listFile) row(_ context.Context, e listed) ([]record.Value, error) {
-	path := filepath.Join(l.dir, e.Key)
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, listing.ErrSkip
-	}
-	owner, group := Owners(info)
-	return listing.FileRow(e, filepath.ToSlash(path), info.Mode(), owner, group), nil
+	return listing.BareFileRow(e, filepath.ToSlash(filepath.Join(l.dir, e.Key))), nil
 }

@@ -67,9 +67,9 @@ func naming(dir, name string) componenttest.File {
 
 func TestFetchFileRoutes(t *testing.T) {
 	dir := plant(t, t.TempDir(), files{"in/a": "A", "in/sub/b": "B", "secret": "S"}) + "/in"
-	out := componenttest.New(t, FetchFile, nil).Run(naming(dir, "a"), naming(dir, "gone"), naming(dir, "sub"), naming(dir, "../secret"))
+	out := componenttest.New(t, FetchFile, nil).Run(naming(dir, "a"), naming(dir, "gone"), naming(dir, "a/below"), naming(dir, "sub"), naming(dir, "../secret"))
 	equal(t, out.Contents("success"), []string{"A"})
-	equal(t, []int{len(out["not.found"]), len(out["failure"])}, []int{1, 2})
+	equal(t, []int{len(out["not.found"]), len(out["failure"])}, []int{2, 2})
 }
 
 func TestFetchFileCompletes(t *testing.T) {
@@ -82,7 +82,7 @@ func TestFetchFileCompletes(t *testing.T) {
 		{"Move File", "Replace File", "success", files{"done/a.txt": "new"}},
 		{"Move File", "Keep Existing", "success", files{"done/a.txt": "old"}},
 		{"Move File", "Fail", "failure", files{"a.txt": "new", "done/a.txt": "old"}},
-		{"Move File", "Rename", "success", files{"done/a.txt": "old", "done/UUID.txt": "new"}},
+		{"Move File", "Rename", "success", files{"done/a.txt": "old", "done/a-UUID.txt": "new"}},
 	} {
 		t.Run(test.completion+"/"+test.conflict, func(t *testing.T) {
 			dir := plant(t, t.TempDir(), files{"a.txt": "new", "done/a.txt": "old"})
@@ -93,7 +93,7 @@ func TestFetchFileCompletes(t *testing.T) {
 			got := files{}
 			for name, content := range tree(t, dir) {
 				if len(name) > 36 {
-					name = "done/UUID" + filepath.Ext(name)
+					name = name[:len(name)-40] + "UUID" + filepath.Ext(name)
 				}
 				got[name] = content
 			}
@@ -112,9 +112,9 @@ func TestDeleteFile(t *testing.T) {
 	top := plant(t, t.TempDir(), files{"in/a": "A", "in/sub/b": "B", "secret": "S"})
 	dir := top + "/in/"
 	out := componenttest.New(t, DeleteFile, nil).Run(
-		naming(dir, "a"), naming(dir, "gone"),
+		naming(dir, "a"), naming(dir, "gone"), naming(dir, "sub/gone"),
 		naming(dir, "sub/b"), naming(dir, "sub"), naming(dir, "../secret"), naming(dir, top+"/secret"), naming(dir, "."))
-	equal(t, []int{len(out["success"]), len(out["not found"]), len(out["failure"])}, []int{1, 1, 5})
+	equal(t, []int{len(out["success"]), len(out["not found"]), len(out["failure"])}, []int{1, 2, 5})
 	equal(t, tree(t, top), files{"in/sub/b": "B", "secret": "S"})
 }
 
@@ -124,7 +124,7 @@ func TestListFileWritesRecords(t *testing.T) {
 	out := h.Run()["success"]
 	equal(t, len(out), 1)
 	equal(t, out[0].Attributes["record.count"], "2")
-	for _, want := range []string{"filename,path,directory,size,lastModified,permissions,owner,group\n", "\nb," + dir + "/sub,false,2,"} {
+	for _, want := range []string{"filename,path,directory,size,lastModified,permissions,owner,group\n", "\nb," + dir + "/sub,false,2,", ",,,\n"} {
 		if !strings.Contains(out[0].Content, want) {
 			t.Errorf("%q lacks %q", out[0].Content, want)
 		}

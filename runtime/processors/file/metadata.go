@@ -113,14 +113,10 @@ func ParsePermissions(text string) (fs.FileMode, error) {
 	return mode, nil
 }
 
-// forDirectory lets whoever may use the files enter their directory.
-func (m metadata) forDirectory() metadata {
-	m.modified = nil
-	if m.mode != nil {
-		mode := *m.mode | 0o100 | *m.mode&0o444>>2 | *m.mode&0o222>>1
-		m.mode = &mode
-	}
-	return m
+// directoryMode lets whoever may use the files enter their directory.
+func (m metadata) directoryMode() fs.FileMode {
+	mode := m.createMode()
+	return mode | 0o100 | mode&0o444>>2 | mode&0o222>>1
 }
 
 // createMode is never more open than the file will end up.

@@ -38,7 +38,7 @@ var PutFile = &component.Definition{
 		{Name: "Last Modified Time", Expressions: component.FlowFileAttributes,
 			Description: "The file's modification time, written as 2024-05-31T17:30:00+0200."},
 		{Name: "Permissions", Expressions: component.FlowFileAttributes, Validate: component.Parses("a set of permissions", ParsePermissions),
-			Description: "The permissions of the file and of new directories, written as rw-r--r-- or 644."},
+			Description: "The permissions of the file and, within the umask, of new directories, written as rw-r--r-- or 644."},
 		{Name: "Owner", Expressions: component.FlowFileAttributes,
 			Description: "The user, by name or number, who owns the file and new directories."},
 		{Name: "Group", Expressions: component.FlowFileAttributes,
@@ -111,9 +111,14 @@ func (p *putFile) Trigger(_ context.Context, s component.Session) error {
 	var writers errgroup.Group
 	writers.SetLimit(putParallel)
 	for _, w := range puts {
-		if w.temporary != "" {
+		if w.temporary == "" {
+			continue
+		}
+		// A directory takes one new file at a time, and those that wait for it spin.
+		var out *os.File
+		if out, w.err = w.create(); w.err == nil {
 			writers.Go(func() error {
-				w.err = p.write(w)
+				w.err = p.write(w, out)
 				return nil
 			})
 		}
@@ -158,6 +163,10 @@ func (p *putFile) plan(w *put, dirs map[place]*directory) error {
 	}
 	w.dir, w.name = dirs[at], name
 	if p.limited {
+		// A name that will never do takes no room.
+		if _, err := w.dir.Lstat(name); errors.Is(err, syscall.ENAMETOOLONG) {
+			return err
+		}
 		if err := w.dir.reserve(name, p.limit); err != nil {
 			return err
 		}
@@ -194,15 +203,16 @@ func (w *put) isWritten() bool {
 	return same && err == nil
 }
 
-func (p *putFile) write(w *put) error {
+func (w *put) create() (*os.File, error) {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	out, err := w.dir.OpenFile(w.temporary, flags, w.createMode())
 	if errors.Is(err, fs.ErrExist) && w.dir.Remove(w.temporary) == nil {
 		out, err = w.dir.OpenFile(w.temporary, flags, w.createMode())
 	}
-	if err != nil {
-		return component.Retry(err)
-	}
+	return out, component.Retry(err)
+}
+
+func (p *putFile) write(w *put, out *os.File) (err error) {
 	if size := w.Content.Size(); size < longCopy {
 		_, err = w.Content.WriteTo(out)
 	} else {

@@ -99,8 +99,8 @@ func TestPutFileLimits(t *testing.T) {
 	dir := plant(t, t.TempDir(), files{"a": ""})
 	out := componenttest.New(t, PutFile, map[string]string{
 		"Directory": dir + "/${sub}", "Maximum File Count": "2", "Create Missing Directories": "false", "Conflict Resolution Strategy": "replace",
-	}).Run(named("b", "fits"), named("c", "too many"), named("a", "replaces"), named("d", "no directory", "sub", "missing"))
-	equal(t, out.Contents("failure"), []string{"too many", "no directory"})
+	}).Run(named(strings.Repeat("n", 300), "no name"), named("b", "fits"), named("c", "too many"), named("a", "replaces"), named("d", "no directory", "sub", "missing"))
+	equal(t, out.Contents("failure"), []string{"no name", "too many", "no directory"})
 	equal(t, tree(t, dir), files{"a": "replaces", "b": "fits"})
 }
 
@@ -111,7 +111,10 @@ func TestPutFileSetsMetadata(t *testing.T) {
 	})
 	out := h.Run(named("a", "", "mode", "rw-rw----", "when", "2020-01-02T03:04:05+0100"), named("b", "", "mode", "404", "when", "soon"))
 	equal(t, len(out["success"]), 2)
-	for name, want := range map[string]fs.FileMode{".": 0o770, "a": 0o660, "b": 0o404} {
+	must(t, os.Mkdir(dir+"/umasked", 0o770))
+	umasked, err := os.Stat(dir + "/umasked")
+	must(t, err)
+	for name, want := range map[string]fs.FileMode{".": umasked.Mode().Perm(), "a": 0o660, "b": 0o404} {
 		info, err := os.Stat(filepath.Join(dir, name))
 		must(t, err)
 		equal(t, info.Mode().Perm(), want)

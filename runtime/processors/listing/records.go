@@ -31,13 +31,18 @@ func FileSchema(more ...record.Field) *record.Schema {
 	}, more...)...)
 }
 
-// FileRow returns the values of [FileSchema] for the file at name.
-func FileRow[T any](e Entry[T], name string, mode fs.FileMode, owner, group string) []record.Value {
+// BareFileRow returns the values of [FileSchema] for the file at name, with no permissions, owner or group.
+func BareFileRow[T any](e Entry[T], name string) []record.Value {
 	return []record.Value{
 		record.StringValue(path.Base(name)), record.StringValue(path.Dir(name)), record.BoolValue(false),
-		record.LongValue(e.Size), record.TimestampValue(e.Modified),
-		record.StringValue(Permissions(mode)), record.StringValue(owner), record.StringValue(group),
+		record.LongValue(e.Size), record.TimestampValue(e.Modified), {}, {}, {},
 	}
+}
+
+// FileRow is [BareFileRow] with those three.
+func FileRow[T any](e Entry[T], name string, mode fs.FileMode, owner, group string) []record.Value {
+	row := BareFileRow(e, name)
+	return append(row[:len(row)-3], record.StringValue(Permissions(mode)), record.StringValue(owner), record.StringValue(group))
 }
 
 // Permissions writes a mode as in rw-r--r--.

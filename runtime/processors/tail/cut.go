@@ -66,7 +66,7 @@ func lastLineEnd(r io.ReaderAt, start, limit int64) (int64, error) {
 		}
 		if end == limit {
 			// Its line feed may be about to come.
-			data = bytes.TrimSuffix(data, []byte("\r"))
+			data = bytes.TrimRight(data, "\r")
 		}
 		if i := bytes.LastIndexAny(data, "\r\n"); i >= 0 {
 			return from + int64(i) + 1, nil

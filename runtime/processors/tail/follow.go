@@ -141,12 +141,16 @@ func (t *tailer) follow(s component.Session, path string, p *progress) error {
 		return err
 	}
 	defer live.Close()
-	rotated, err := t.rotated(path, p.Since)
-	defer closeAll(rotated)
-	if err != nil {
-		return err
-	}
 	continues := live.holds(p.Live) && (t.seen[path] == nil || os.SameFile(t.seen[path], live.info))
+	var rotated []source
+	// Without a pattern, the directory is searched only for a place that has left the live file.
+	if t.rolling != "" || len(p.Rotated) > 0 || !continues && p.Live.Offset > 0 {
+		rotated, err = t.rotated(path, p.Since)
+		defer closeAll(rotated)
+		if err != nil {
+			return err
+		}
+	}
 	if live.File != nil {
 		t.seen[path] = live.info
 	}
@@ -213,8 +217,10 @@ func (t *tailer) read(s component.Session, path string, f source, at *place, fin
 		return false, err
 	}
 	name := filepath.Base(f.Name())
-	extension := filepath.Ext(name)
-	out.Set("filename", fmt.Sprintf("%s.%d-%d%s", strings.TrimSuffix(name, extension), start, end, extension))
+	if extension := filepath.Ext(name); !finished || end < size {
+		name = fmt.Sprintf("%s.%d-%d%s", strings.TrimSuffix(name, extension), start, end, extension)
+	}
+	out.Set("filename", name)
 	out.Set("mime.type", "text/plain")
 	out.Set("tailfile.original.path", path)
 	s.Transfer(out, "success")

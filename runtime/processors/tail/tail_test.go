@@ -46,7 +46,7 @@ func TestWholeLinesThroughRotation(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "app.log")
 	h := componenttest.New(t, File, settings{"File to Tail": log})
 	expect(t, h, "")
-	add(t, log, "one\r\ntwo\r")
+	add(t, log, "one\r\ntwo\r\r")
 	if got := h.Run()["success"][0]; got.Content != "one\r\n" || got.Attributes["filename"] != "app.0-5.log" {
 		t.Fatalf("got %v", got)
 	}
@@ -55,13 +55,15 @@ func TestWholeLinesThroughRotation(t *testing.T) {
 	must(t, os.Rename(log, log+".1"))
 	add(t, log, "same\n")
 	add(t, log+".other", "a stranger\n")
-	expect(t, h, "two\r\nunfinishedsame\n")
+	expect(t, h, "two\r\r\nunfinishedsame\n")
 
 	must(t, os.Rename(log, log+".1"))
 	add(t, log, "same\n")
 	expect(t, h, "same\n")
 	add(t, log+".1", "late\n")
-	expect(t, h, "late\n")
+	if got := h.Run()["success"]; len(got) != 1 || got[0].Content != "late\n" || got[0].Attributes["filename"] != "app.log.1" {
+		t.Fatalf("got %v", got)
+	}
 
 	must(t, os.WriteFile(log, []byte("truncated and longer\n"), 0o600))
 	expect(t, h, "truncated and longer\n")

@@ -70,7 +70,7 @@ var File = &component.Definition{
 	Ignored:       []string{"Preallocated Buffer Size", "pre-allocated-buffer-size", "Pre-Allocated Buffer Size", "tailfile-rolling-strategy"},
 	Relationships: []component.Relationship{{Name: "success", Description: "The new lines of one file."}},
 	Attributes: map[string]string{
-		"filename":               "The file's name, with the range of bytes before its extension.",
+		"filename":               "The file's name, with the range of bytes before its extension, except for the end of a rotated file.",
 		"mime.type":              "text/plain.",
 		"tailfile.original.path": "The path of the tailed file.",
 	},
