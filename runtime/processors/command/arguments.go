@@ -22,6 +22,8 @@ const hole = "\x00"
 // A commandLine is arguments with holes, and the values that fill them, in order.
 type commandLine struct {
 	arguments, values []string
+	// written holds the templates' text as it was before splitting.
+	written []string
 }
 
 // add evaluates a template as one argument or, with a delimiter, as several.
@@ -34,6 +36,7 @@ func (l *commandLine) add(t *expression.Template, f *component.FlowFile, delimit
 		l.values = append(l.values, value)
 		return hole
 	}})
+	l.written = append(l.written, text)
 	switch {
 	case err != nil:
 		return err
@@ -45,6 +48,18 @@ func (l *commandLine) add(t *expression.Template, f *component.FlowFile, delimit
 		l.arguments = append(l.arguments, split(text, delimiter)...)
 	}
 	return nil
+}
+
+// String returns the templates' text with their values, quotes and all, and a tab between two.
+func (l *commandLine) String() string {
+	var text strings.Builder
+	for i, part := range strings.Split(strings.Join(l.written, "\t"), hole) {
+		if i > 0 {
+			text.WriteString(l.values[i-1])
+		}
+		text.WriteString(part)
+	}
+	return text.String()
 }
 
 // split cuts text as NiFi does: at the delimiter, a tab or a line break, except

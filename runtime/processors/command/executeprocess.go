@@ -76,7 +76,7 @@ type process struct {
 
 // A run is a program that has been started.
 type run struct {
-	// output gives its lines, or parts of long ones, and is closed when it has ended.
+	// output gives runs of whole lines, or parts of long ones, and is closed when it has ended.
 	output chan []byte
 	kill   context.CancelFunc
 }
@@ -157,7 +157,7 @@ func (p *process) launch() (*run, error) {
 		kill()
 		return nil, err
 	}
-	r := &run{make(chan []byte, 64), kill}
+	r := &run{make(chan []byte, 8), kill}
 	go r.read(reader)
 	go func() {
 		defer writer.Close()
@@ -171,14 +171,21 @@ func (p *process) launch() (*run, error) {
 
 func (r *run) read(output io.Reader) {
 	defer close(r.output)
-	for lines := bufio.NewReaderSize(output, 64<<10); ; {
-		line, err := lines.ReadSlice('\n')
-		if len(line) > 0 {
-			r.output <- bytes.Clone(line)
+	const longest = 64 << 10
+	lines := bufio.NewScanner(output)
+	lines.Buffer(make([]byte, longest), longest)
+	lines.Split(func(data []byte, ended bool) (int, []byte, error) {
+		n := bytes.LastIndexByte(data, '\n') + 1
+		if n == 0 && (ended || len(data) == longest) {
+			n = len(data)
 		}
-		if err == io.EOF {
-			return
+		if n == 0 {
+			return 0, nil, nil
 		}
+		return n, data[:n], nil
+	})
+	for lines.Scan() {
+		r.output <- bytes.Clone(lines.Bytes())
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/expression"
+	"millrace.dev/millrace/runtime/java"
 	"millrace.dev/millrace/runtime/processors/confine"
 )
 
@@ -66,7 +67,7 @@ var ExecuteStreamCommand = &component.Definition{
 	},
 	Attributes: map[string]string{
 		"execution.command":      "The program.",
-		"execution.command.args": "Its arguments.",
+		"execution.command.args": "Its arguments, as they were before splitting.",
 		"execution.status":       "Its exit status.",
 		"execution.error":        "The first 4,000 bytes of its standard error.",
 	},
@@ -82,24 +83,23 @@ type streamCommand struct {
 	delimiter            string
 	attribute, mediaType string
 	attributeLimit       int
-	sensitive            bool
+	numbered, sensitive  bool
 }
 
 func newStreamCommand(c *component.Config) (component.Transformer, error) {
 	p := &streamCommand{
 		log: c.Log, program: confine.Property(c, "Command Path"), hasDir: c.Text("Working Directory") != "", ignoreInput: c.Bool("Ignore STDIN"),
 		attribute: c.Text("Output Destination Attribute"), attributeLimit: c.Int("Max Attribute Length"), mediaType: c.Text("Output MIME Type"),
-		variables: map[string]*expression.Template{},
+		variables: map[string]*expression.Template{}, numbered: c.Text("Command Arguments Strategy") == numberedProperties,
 	}
 	if p.hasDir {
 		p.dir = confine.Property(c, "Working Directory")
 	}
-	position := func(name string) (int, error) { return strconv.Atoi(strings.TrimPrefix(name, "command.argument.")) }
 	var names []string
 	for _, name := range c.Dynamic() {
-		if _, err := position(name); err != nil {
+		if _, ok := position(name); !ok {
 			p.variables[name] = c.Expression(name)
-		} else if c.Text("Command Arguments Strategy") == numberedProperties {
+		} else if p.numbered {
 			names = append(names, name)
 		}
 	}
@@ -117,6 +117,13 @@ func newStreamCommand(c *component.Config) (component.Transformer, error) {
 	return p, nil
 }
 
+// position returns the N of a property called command.argument.N.
+func position(name string) (uint64, bool) {
+	digits, ok := strings.CutPrefix(name, "command.argument.")
+	n, err := strconv.ParseUint(digits, 10, 64)
+	return n, ok && err == nil
+}
+
 // An invocation is how a program is run for one FlowFile.
 type invocation struct {
 	program, dir, shown    string
@@ -125,7 +132,9 @@ type invocation struct {
 
 func (p *streamCommand) prepare(f *component.FlowFile) (in invocation, err error) {
 	if in.program, err = p.program.Eval(f); err == nil && p.hasDir {
-		in.dir, err = p.dir.Eval(f)
+		if in.dir, err = p.dir.Eval(f); errors.Is(err, confine.ErrBlank) {
+			err = nil
+		}
 	}
 	var line commandLine
 	for _, t := range p.arguments {
@@ -144,7 +153,10 @@ func (p *streamCommand) prepare(f *component.FlowFile) (in invocation, err error
 		}
 		in.environment = append(in.environment, name+"="+value)
 	}
-	if in.shown = strings.Join(in.arguments, cmp.Or(p.delimiter, "\t")); p.sensitive {
+	if in.shown = line.String(); p.numbered {
+		in.shown = java.Trim(in.shown)
+	}
+	if p.sensitive {
 		in.shown = component.Mask
 	}
 	return in, nil
@@ -199,7 +211,9 @@ func (p *streamCommand) run(ctx context.Context, in invocation, f *component.Flo
 		p.log.Warn("The program failed", "uuid", f.ID, "status", status, "stderr", complaints.String())
 	}
 	f.Set("execution.command", in.program)
-	f.Set("execution.command.args", in.shown)
+	if p.numbered || len(p.arguments) > 0 {
+		f.Set("execution.command.args", in.shown)
+	}
 	f.Set("execution.status", strconv.Itoa(status))
 	f.Set("execution.error", complaints.String())
 	return status, err

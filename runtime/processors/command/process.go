@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"millrace.dev/millrace/runtime/component"
 )
 
@@ -110,4 +112,8 @@ func (h *head) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (h *head) String() string { return h.kept.String() }
+// String is valid UTF-8, though the limit may have cut a character.
+func (h *head) String() string {
+	text, _ := unicode.UTF8.NewDecoder().String(h.kept.String()) // What it cannot decode, it replaces.
+	return text
+}

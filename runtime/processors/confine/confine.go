@@ -4,6 +4,7 @@
 package confine
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/expression"
 )
+
+// ErrBlank is the error of a path that comes out blank.
+var ErrBlank = errors.New("gave no text; set the attributes that it uses")
 
 // A Path is a property that names a file or a directory.
 type Path struct {
@@ -39,7 +43,7 @@ func (p Path) Eval(f *component.FlowFile) (string, error) {
 	case err != nil:
 		return "", fmt.Errorf("property %q: %w", p.property, err)
 	case strings.TrimSpace(path) == "":
-		return "", fmt.Errorf("property %q gave no text; set the attributes that it uses", p.property)
+		return "", fmt.Errorf("property %q %w", p.property, ErrBlank)
 	case Climbs(path) > p.climbs:
 		return "", fmt.Errorf(`property %q gave %.200q, in which an attribute climbs with ".."`, p.property, path)
 	}
