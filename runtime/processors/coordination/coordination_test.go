@@ -85,8 +85,8 @@ func TestPutAndFetch(t *testing.T) {
 			table{"success": "2", "failure": "één 2"})
 		equal(t, kept["failure"][0].Attributes["cached"], "false")
 
-		routed(t, start(FetchDistributedMapCache, nil).Run(keyed("a", ""), keyed("c", "as it was"), keyed("a,b", "two")),
-			table{"success": "één", "not-found": "as it was", "failure": "two"})
+		routed(t, start(FetchDistributedMapCache, nil).Run(keyed("a", ""), keyed("c", "as it was"), keyed("a,b", "two"), keyed("c,d", "neither"), keyed("c, ", "blank")),
+			table{"success": "één", "not-found": "as it was neither", "failure": "two blank"})
 		got := start(FetchDistributedMapCache, table{inAttribute: "v", "Max Length To Put In Attribute": "2"}).Run(keyed("a, b", ""))["success"][0]
 		equal(t, []string{got.Attributes["v.a"], got.Attributes["v.b"]}, []string{"éé", "2"})
 	})
@@ -152,6 +152,11 @@ func TestWaitKeepsExpiresAndFails(t *testing.T) {
 	start(Notify, nil).Run(keyed("b", ""))
 	routed(t, wait.Run(), table{"success": "2"})
 	equal(t, wait.Pending(), 1)
+
+	uncounted := start(Wait, table{"Target Signal Count": "${missing}"})
+	routed(t, uncounted.Run(keyed("d", "early")), table{"wait": "early"})
+	start(Notify, nil).Run(keyed("d", ""))
+	routed(t, uncounted.Run(keyed("d", "late")), table{"failure": "late"})
 
 	resting := start(Wait, table{"Wait Penalty Duration": "1 hour"})
 	waiting := resting.Run(keyed("c", "6"))["wait"]

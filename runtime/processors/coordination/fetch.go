@@ -3,6 +3,7 @@ package coordination
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -60,11 +61,14 @@ func (p *fetch) Transform(ctx context.Context, s component.Session, f *component
 	if err = errors.Join(keyErr, err); err != nil {
 		return penalized(err)
 	}
+	for part := range strings.SplitSeq(key, ",") {
+		if part != "" && java.IsBlank(part) {
+			return penalized(fmt.Errorf("one of the keys in %.80q is blank", key))
+		}
+	}
 	keys := component.SplitList(key)
 	if len(keys) <= 1 {
 		keys = []string{key} // as it was stored, spaces and all
-	} else if p.toContent {
-		return penalized(errors.New("the Cache Entry Identifier names several keys, which needs " + inAttribute))
 	}
 	values, err := p.cache.Get(ctx, keys...)
 	if err != nil {
@@ -75,6 +79,8 @@ func (p *fetch) Transform(ctx context.Context, s component.Session, f *component
 		switch {
 		case value == "":
 			relationship = "not-found"
+		case p.toContent && len(keys) > 1:
+			return penalized(errors.New("the Cache Entry Identifier names several keys, which needs " + inAttribute))
 		case p.toContent:
 			f.Content = component.ContentOf([]byte(value))
 		case len(keys) == 1:

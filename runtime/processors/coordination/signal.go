@@ -137,11 +137,11 @@ func (b *signalBox) update(ctx context.Context, s component.Session, keys []stri
 		if v.signal, faults[key] = parseSignal(value); faults[key] != nil {
 			return value
 		}
-		before := v.String()
+		wasSignal := v.exists() || len(v.Receipts) > 0
 		if change(key, &v); len(v.spent) > 0 {
 			used[key] = v.spent
 		}
-		if after := v.String(); after != before {
+		if after := v.String(); after != "" || wasSignal {
 			return after
 		}
 		return value

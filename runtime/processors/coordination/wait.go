@@ -103,6 +103,8 @@ type waiter struct {
 	key, counter       string
 	target, releasable int64
 	arrived, overdue   bool
+	// unreadable is why it has no counts, which matters only once there is a signal.
+	unreadable error
 	verdict
 }
 
@@ -162,7 +164,7 @@ func (p *wait) read(f *component.FlowFile, now time.Time) (*waiter, error) {
 	if java.IsBlank(counter) {
 		counter = ""
 	}
-	w := &waiter{file: f, key: key, counter: counter, target: target, releasable: releasable}
+	w := &waiter{file: f, key: key, counter: counter, target: target, releasable: releasable, unreadable: errors.Join(counterErr, targetErr, err)}
 	if text, ok := f.Attribute(waitStart); !ok {
 		w.arrived = true
 		f.Set(waitStart, strconv.FormatInt(now.UnixMilli(), 10))
@@ -171,7 +173,7 @@ func (p *wait) read(f *component.FlowFile, now time.Time) (*waiter, error) {
 	} else {
 		w.overdue = now.Sub(time.UnixMilli(start)) > p.expiration
 	}
-	return w, errors.Join(keyErr, counterErr, targetErr, err)
+	return w, keyErr
 }
 
 // judge gives the verdicts on the waiters of one signal, and takes from it what they use up.
@@ -190,6 +192,12 @@ func (p *wait) judge(v *visit, waiters []*waiter) {
 			return // or the signal would outgrow the cache
 		}
 		seen := verdict{"wait", maps.Clone(v.Counts), v.Attributes}
+		for ; len(group) > 0 && group[0].unreadable != nil && v.exists(); group = group[1:] {
+			group[0].verdict = verdict{"failure", seen.counts, seen.attributes}
+		}
+		if len(group) == 0 {
+			continue
+		}
 		passing, usedUp := v.release(group[0], len(group))
 		for i, w := range group {
 			// A signal that has come counts for more than the time, which may have passed while the worker was down.
@@ -254,6 +262,9 @@ func (p *wait) route(s component.Session, w *waiter) bool {
 		s.Requeue(f)
 	case w.route == "wait":
 		s.Transfer(f, "wait")
+	case w.route == "failure":
+		p.refuse(s, f, w.unreadable)
+		return true
 	default:
 		f.Delete(waitStart)
 		s.Transfer(f, w.route)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"strings"
 	"time"
 
 	"millrace.dev/millrace/runtime/component"
@@ -55,7 +56,7 @@ var ControlRate = &component.Definition{
 	Check: func(c *component.Config) { newRateControl(c) },
 	Relationships: []component.Relationship{
 		{Name: "success", Description: "FlowFiles within the allowance."},
-		{Name: "failure", Description: "FlowFiles whose attribute is not a number from 0 up."},
+		{Name: "failure", Description: "FlowFiles whose attribute is not a whole number above 0."},
 	},
 	Routes: func(c *component.Config) []component.Relationship {
 		if c.Text("Rate Exceeded Strategy") != routeExcess {
@@ -87,13 +88,18 @@ func newRateControl(c *component.Config) *rateControl {
 	case byData:
 		r.limit.amount = c.Size("Maximum Rate")
 	case byCount:
-		r.limit.count = int64(c.Int("Maximum Rate"))
+		r.limit.count = component.Parsed(c, "Maximum Rate", parseAllowance)
 	case byAttribute:
-		r.limit.amount = int64(c.Int("Maximum Rate"))
+		r.limit.amount = component.Parsed(c, "Maximum Rate", parseAllowance)
 	case byDataOrCount:
 		r.limit = usage{c.Size("Maximum Data Rate"), int64(c.Int("Maximum FlowFile Rate"))}
 	}
 	return r
+}
+
+func parseAllowance(text string) (int64, error) {
+	n, _ := component.ParseInt(text) // PositiveLong reports that too.
+	return int64(n), component.PositiveLong(strings.TrimSpace(text))
 }
 
 func (r *rateControl) Trigger(_ context.Context, s component.Session) error {
@@ -129,8 +135,8 @@ func (r *rateControl) admit(f *component.FlowFile, now time.Time) (bool, error) 
 	if r.attribute != "" {
 		text, _ := f.Attribute(r.attribute)
 		n, err := component.ParseInt(text)
-		if amount = int64(n); err != nil || n < 0 {
-			return false, fmt.Errorf("the attribute %s is %.80q, which is not a whole number from 0 up", r.attribute, text)
+		if amount = int64(n); err != nil || n <= 0 {
+			return false, fmt.Errorf("the attribute %s is %.80q, which is not a whole number above 0", r.attribute, text)
 		}
 	}
 	group, _ := f.Attribute(r.group)

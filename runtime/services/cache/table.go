@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"cmp"
 	"container/heap"
 	"context"
 	"fmt"
@@ -168,7 +167,7 @@ func (o *order) Len() int { return len(o.entries) }
 
 func (o *order) Less(i, j int) bool {
 	a, b := o.entries[i], o.entries[j]
-	return cmp.Or(cmp.Compare(a.uses, b.uses), cmp.Compare(a.tick, b.tick)) < 0
+	return a.uses < b.uses || a.uses == b.uses && a.tick < b.tick
 }
 
 func (o *order) Swap(i, j int) {
