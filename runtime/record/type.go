@@ -157,7 +157,8 @@ func (t *Type) equal(other *Type, open [][2]*Schema) bool {
 		return t == other
 	}
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
-		cmp.Or(t.Unit, time.Millisecond) == cmp.Or(other.Unit, time.Millisecond) && slices.Equal(t.Symbols, other.Symbols) && t.Element.equal(other.Element, open) && t.Schema.equal(other.Schema, open) &&
+		cmp.Or(t.Unit, time.Millisecond) == cmp.Or(other.Unit, time.Millisecond) && slices.Equal(t.Symbols, other.Symbols) &&
+		t.NullElements == other.NullElements && t.Element.equal(other.Element, open) && t.Schema.equal(other.Schema, open) &&
 		slices.EqualFunc(t.Choices, other.Choices, func(a, b *Type) bool { return a.equal(b, open) })
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -209,6 +210,14 @@ func TestOrdinaryContentIsDivided(t *testing.T) {
 			t.Errorf("%v read %.100q as a whole, with %v", processor, input, s.reader)
 		}
 	}
+}
+
+func TestALateNullInAnArrayWidensTheSchema(t *testing.T) {
+	window.SetPartSize(t, 4<<10)
+	all := syntaxes()
+	s := all[slices.IndexFunc(all, func(s syntax) bool { return s.reader.Definition == json.TreeReader })]
+	input := s.text(rand.New(rand.NewPCG(1, 0)), func(i int) string { return cmp.Or(map[int]string{1499: "[1,null]"}[i], "[1]") }, nil)
+	compare(t, set(records.ConvertRecord), s.reader, writers()[0], input)
 }
 
 func TestWorkThatSpansRecordsIsNotDivided(t *testing.T) {
