@@ -13,7 +13,7 @@ COPY . .
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOARCH=${TARGETARCH} go build -trimpath -o /out/linux_${TARGETARCH}/ \
     -ldflags "-s -w -X millrace.dev/millrace/internal/version.Version=${VERSION}" \
-    ./cmd/millrace ./cmd/operator
+    ./cmd/millrace ./cmd/operator && hack/notices >/out/THIRD_PARTY_LICENSES
 
 # "--build-context binaries=DIR" replaces this stage with programs that are already built, as "make dist" does.
 FROM scratch AS binaries
@@ -25,6 +25,7 @@ LABEL org.opencontainers.image.licenses=Apache-2.0 org.opencontainers.image.vers
 ENV PATH=/usr/local/bin:/usr/bin:/bin
 # Numeric, so that the kubelet can check runAsNonRoot.
 USER 65532:65532
+COPY --from=binaries /THIRD_PARTY_LICENSES /usr/share/doc/millrace/
 
 FROM base AS operator
 LABEL org.opencontainers.image.title="Millrace operator"
@@ -39,6 +40,7 @@ LABEL org.opencontainers.image.title="Millrace worker with Python"
 # Many libraries keep a cache under HOME, and only /tmp is writable.
 ENV PATH=/usr/local/bin:/usr/bin:/bin HOME=/tmp
 USER 65532:65532
+COPY --from=binaries /THIRD_PARTY_LICENSES /usr/share/doc/millrace/
 ARG TARGETARCH
 COPY --from=binaries /linux_${TARGETARCH}/millrace /usr/local/bin/millrace
 ENTRYPOINT ["millrace"]
