@@ -2,7 +2,8 @@
 // which makes it several times as fast as encoding/xml on data. It checks that
 // tags balance, drops comments, instructions and the prefixes of names, and
 // knows only XML's own five entities. It never reads or expands a DTD, so a
-// document cannot make it open a file or grow without bound.
+// document cannot make it open a file or grow without bound. A [Document]
+// keeps what the plain scanner drops.
 package xmlscan
 
 import (

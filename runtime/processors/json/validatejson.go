@@ -70,6 +70,8 @@ type validator struct {
 	draft  *jsonschema.Draft
 	lines  bool
 	schema *jsonschema.Schema
+	// sieve is nil for a schema that it cannot apply.
+	sieve *sieve
 }
 
 // A schemaPattern gives a schema's patterns the meaning that they have in NiFi.
@@ -102,6 +104,9 @@ func (v *validator) Start(ctx context.Context) error {
 	}
 	if err != nil {
 		return fmt.Errorf(`property "JSON Schema" is not a schema, nor a file that holds one: %w`, err)
+	}
+	if names := fmt.Sprint(document); !strings.Contains(names, "$dynamic") && !strings.Contains(names, "$recursive") {
+		v.sieve = newSieve(v.schema, map[*jsonschema.Schema]*sieve{})
 	}
 	return nil
 }
@@ -150,6 +155,9 @@ func (v *validator) checkDocument(content component.Content) error {
 	}
 	if at, _ := root.Offset(); len(bytes.TrimSpace(data[at+len(root.Raw()):])) > 0 {
 		return errors.New("more follows the JSON document; if there is one on each line, set Input Format to JSON_LINES")
+	}
+	if cursor := root.Cursor(); v.sieve != nil && v.sieve.passes(&cursor, 0) {
+		return nil
 	}
 	cursor := root.Cursor()
 	return v.schema.Validate(cursor.Decode())
