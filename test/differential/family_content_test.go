@@ -106,6 +106,7 @@ var _ = family("content", func(g *generator) {
 			}
 			return Case{Type: "CompressContent", Properties: g.some(decompress, map[string][]string{"Update Filename": {"true"}}), Inputs: []file{
 				{Attributes: attributes(), Content: compressed(data() + "a")}, {Attributes: attributes(), Content: "not compressed at all, but plain text"},
+				{Attributes: attributes(), Content: compressed("b")}, {Attributes: attributes(), Content: compressed("c")},
 			}}
 		})
 		if format != "deflate" && format != "lzma" && format != "snappy" {

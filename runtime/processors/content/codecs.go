@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"math/bits"
 	"net/http"
 
 	"github.com/andybalholm/brotli"
@@ -25,56 +26,60 @@ import (
 type codec struct {
 	name, extension string
 	mediaTypes      []string
-	writer          func(w io.Writer, level int) (io.WriteCloser, error)
+	writer          func(w io.Writer, level int, size int64) (io.WriteCloser, error)
 	reader          func(r io.Reader) (io.Reader, error)
 }
 
 var codecs = []codec{
 	{
 		"gzip", ".gz", []string{"application/gzip", "application/x-gzip"},
-		func(w io.Writer, level int) (io.WriteCloser, error) { return gzip.NewWriterLevel(w, level) },
+		func(w io.Writer, level int, _ int64) (io.WriteCloser, error) { return gzip.NewWriterLevel(w, level) },
 		func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
 	},
 	{
 		"deflate", ".zlib", []string{"application/deflate", "application/x-deflate"},
-		func(w io.Writer, level int) (io.WriteCloser, error) { return zlib.NewWriterLevel(w, level) },
+		func(w io.Writer, level int, _ int64) (io.WriteCloser, error) { return zlib.NewWriterLevel(w, level) },
 		func(r io.Reader) (io.Reader, error) { return zlib.NewReader(r) },
 	},
 	{
 		"bzip2", ".bz2", []string{"application/x-bzip2", "application/bzip2"},
-		func(w io.Writer, _ int) (io.WriteCloser, error) { return bzip2.NewWriter(w, nil) },
+		func(w io.Writer, _ int, _ int64) (io.WriteCloser, error) { return bzip2.NewWriter(w, nil) },
 		func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r, nil) },
 	},
 	{
 		"xz-lzma2", ".xz", []string{"application/x-xz"},
-		func(w io.Writer, _ int) (io.WriteCloser, error) { return xz.NewWriter(w) },
+		func(w io.Writer, _ int, size int64) (io.WriteCloser, error) {
+			return xz.WriterConfig{DictCap: windowFor(size)}.NewWriter(w)
+		},
 		readXZ,
 	},
 	{
 		"lzma", ".lzma", []string{"application/x-lzma"},
-		func(w io.Writer, _ int) (io.WriteCloser, error) { return lzma.NewWriter(w) },
+		func(w io.Writer, _ int, size int64) (io.WriteCloser, error) {
+			return lzma.WriterConfig{DictCap: windowFor(size)}.NewWriter(w)
+		},
 		func(r io.Reader) (io.Reader, error) { return lzma.ReaderConfig{DictCap: maxWindow}.NewReader(r) },
 	},
 	{
 		"snappy", ".snappy", []string{"application/x-snappy"},
-		func(w io.Writer, _ int) (io.WriteCloser, error) { return &xerialWriter{w: w}, nil },
+		func(w io.Writer, _ int, _ int64) (io.WriteCloser, error) { return &xerialWriter{w: w}, nil },
 		readXerial,
 	},
 	{
 		"snappy framed", ".sz", []string{"application/x-snappy-framed"},
-		func(w io.Writer, _ int) (io.WriteCloser, error) {
+		func(w io.Writer, _ int, _ int64) (io.WriteCloser, error) {
 			return &framedWriter{frames: snappy.NewBufferedWriter(w), to: w}, nil
 		},
 		func(r io.Reader) (io.Reader, error) { return snappy.NewReader(r), nil },
 	},
 	{
 		"lz4-framed", ".lz4", []string{"application/x-lz4-framed"},
-		func(w io.Writer, _ int) (io.WriteCloser, error) { return lz4.NewWriter(w), nil },
+		func(w io.Writer, _ int, _ int64) (io.WriteCloser, error) { return lz4.NewWriter(w), nil },
 		func(r io.Reader) (io.Reader, error) { return lz4.NewReader(r), nil },
 	},
 	{
 		"zstd", ".zst", []string{"application/zstd"},
-		func(w io.Writer, level int) (io.WriteCloser, error) {
+		func(w io.Writer, level int, _ int64) (io.WriteCloser, error) {
 			return zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(2*level)), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
 		},
 		func(r io.Reader) (io.Reader, error) {
@@ -84,13 +89,20 @@ var codecs = []codec{
 	},
 	{
 		"brotli", ".br", []string{"application/x-brotli"},
-		func(w io.Writer, level int) (io.WriteCloser, error) { return brotli.NewWriterLevel(w, level), nil },
+		func(w io.Writer, level int, _ int64) (io.WriteCloser, error) {
+			return brotli.NewWriterLevel(w, level), nil
+		},
 		func(r io.Reader) (io.Reader, error) { return brotli.NewReader(r), nil },
 	},
 }
 
 // maxWindow bounds the memory that a file's header can ask a decoder for.
 const maxWindow = 128 << 20
+
+// windowFor returns a power of two that covers content, up to the usual 8 MB. Each side allocates all of it.
+func windowFor(size int64) int {
+	return 1 << bits.Len64(uint64(min(max(size, lzma.MinDictCap), 8<<20)-1))
+}
 
 // readXZ refuses input too short for an empty stream, which the library would take for one.
 func readXZ(r io.Reader) (io.Reader, error) {
@@ -99,7 +111,8 @@ func readXZ(r io.Reader) (io.Reader, error) {
 	if _, err := packed.Peek(emptyStream); err != nil {
 		return nil, io.ErrUnexpectedEOF
 	}
-	return xz.NewReader(packed)
+	// The window grows to what the file asks for.
+	return xz.ReaderConfig{DictCap: lzma.MinDictCap}.NewReader(packed)
 }
 
 // xerialHeader is the size of the header of snappy-java's stream.
@@ -148,9 +161,14 @@ func readXerial(r io.Reader) (io.Reader, error) {
 
 // A framedWriter gives empty content the header that the library leaves out.
 type framedWriter struct {
-	frames  io.WriteCloser
+	frames  *snappy.Writer
 	to      io.Writer
 	started bool
+}
+
+func (f *framedWriter) Reset(w io.Writer) {
+	f.frames.Reset(w)
+	f.to, f.started = w, false
 }
 
 func (f *framedWriter) Write(p []byte) (int, error) {

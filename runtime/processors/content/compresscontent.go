@@ -82,10 +82,7 @@ func (p *compressor) Transform(_ context.Context, s component.Session, f *compon
 
 func (p *compressor) shrink(s component.Session, f *component.FlowFile, c *codec, spares *spares) (err error) {
 	f.Content, err = component.Write(s, func(w io.Writer) error {
-		return spares.compress(c, w, p.level, func(packed io.Writer) error {
-			_, err := f.Content.WriteTo(packed)
-			return err
-		})
+		return spares.compress(c, w, p.level, f.Content)
 	})
 	f.Set("mime.type", c.mediaTypes[0])
 	if filename, _ := f.Attribute("filename"); p.rename {

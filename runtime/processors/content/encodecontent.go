@@ -1,7 +1,6 @@
 package content
 
 import (
-	"bytes"
 	"context"
 	"encoding/base32"
 	"encoding/base64"
@@ -9,11 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"millrace.dev/millrace/runtime/component"
 )
@@ -77,7 +74,7 @@ func (p *encoder) Transform(_ context.Context, s component.Session, f *component
 		if !p.decode {
 			return p.encode(w, f)
 		}
-		if err := allowanceFor(f.Content).copy(w, p.decoder(f.Content.Reader())); err != nil {
+		if err := allowanceFor(f.Content).copy(w, p.decoder(f.Content)); err != nil {
 			return fmt.Errorf("reading the content as %s: %w", p.encoding, err)
 		}
 		return nil
@@ -91,7 +88,7 @@ func (p *encoder) encode(w io.Writer, f *component.FlowFile) (err error) {
 	text := base64.NewEncoder(base64.StdEncoding, lines)
 	switch p.encoding {
 	case "hex":
-		_, err = f.Content.WriteTo(hex.NewEncoder(upperCase{w}))
+		_, err = f.Content.WriteTo(upperHex{w})
 		return err
 	case "base32":
 		text, group = base32.NewEncoder(base32.StdEncoding, lines), 8
@@ -106,8 +103,13 @@ func (p *encoder) encode(w io.Writer, f *component.FlowFile) (err error) {
 	return errors.Join(err, text.Close(), lines.endLine())
 }
 
-func (p *encoder) decoder(r io.Reader) io.Reader {
-	text := tidied{transform.NewReader(r, unicode.BOMOverride(transform.Nop)), spellings()[p.encoding]}
+func (p *encoder) decoder(content component.Content) io.Reader {
+	const mark = "\ufeff"
+	// An error in reading comes again below.
+	if head, _ := content.Slice(0, min(content.Size(), int64(len(mark)))).Bytes(); string(head) == mark {
+		content = content.Slice(int64(len(mark)), content.Size()-int64(len(mark)))
+	}
+	text := tidied{content.Reader(), spellings()[p.encoding]}
 	switch p.encoding {
 	case "hex":
 		return hex.NewDecoder(text)
@@ -143,7 +145,8 @@ func (r tidied) Read(p []byte) (kept int, err error) {
 		var n int
 		n, err = r.text.Read(p)
 		for _, c := range p[:n] {
-			if p[kept] = r.spelling[c]; p[kept] != ' ' {
+			if c = r.spelling[c]; c != ' ' {
+				p[kept] = c
 				kept++
 			}
 		}
@@ -166,9 +169,23 @@ func (r *padded) Read(p []byte) (int, error) {
 	return n, err
 }
 
-type upperCase struct{ io.Writer }
+// upperHex writes hexadecimal in capitals, which encoding/hex does not.
+type upperHex struct{ io.Writer }
 
-func (w upperCase) Write(p []byte) (int, error) { return w.Writer.Write(bytes.ToUpper(p)) }
+func (w upperHex) Write(p []byte) (written int, err error) {
+	const digits, chunk = "0123456789ABCDEF", 16 << 10
+	text := make([]byte, 2*min(len(p), chunk))
+	for part := range slices.Chunk(p, chunk) {
+		for i, b := range part {
+			text[2*i], text[2*i+1] = digits[b>>4], digits[b&0xf]
+		}
+		if _, err := w.Writer.Write(text[:2*len(part)]); err != nil {
+			return written, err
+		}
+		written += len(part)
+	}
+	return written, nil
+}
 
 // A lineBreaker ends a line after every width bytes, unless width is 0.
 type lineBreaker struct {

@@ -4,14 +4,16 @@ import (
 	"errors"
 	"io"
 	"sync"
+
+	"millrace.dev/millrace/runtime/component"
 )
 
 // spares keeps one codec's writers and readers for the next FlowFile, since
 // their tables and windows cost more to make than small content does to convert.
 type spares struct{ writers, readers sync.Pool }
 
-// compress gives fill a writer that compresses to w, and closes it.
-func (s *spares) compress(c *codec, w io.Writer, level int, fill func(io.Writer) error) (err error) {
+// compress writes content to w.
+func (s *spares) compress(c *codec, w io.Writer, level int, content component.Content) (err error) {
 	type reusable interface {
 		io.WriteCloser
 		Reset(io.Writer)
@@ -20,10 +22,11 @@ func (s *spares) compress(c *codec, w io.Writer, level int, fill func(io.Writer)
 	if spare, ok := s.writers.Get().(reusable); ok {
 		spare.Reset(w)
 		packed = spare
-	} else if packed, err = c.writer(w, level); err != nil {
+	} else if packed, err = c.writer(w, level, content.Size()); err != nil {
 		return err
 	}
-	if err = errors.Join(fill(packed), packed.Close()); err != nil {
+	_, err = content.WriteTo(packed)
+	if err = errors.Join(err, packed.Close()); err != nil {
 		return err
 	}
 	if _, ok := packed.(reusable); ok {
@@ -34,20 +37,19 @@ func (s *spares) compress(c *codec, w io.Writer, level int, fill func(io.Writer)
 
 // decompress gives drain a reader of what r expands to.
 func (s *spares) decompress(c *codec, r io.Reader, drain func(io.Reader) error) (err error) {
-	type reusable interface {
-		io.Reader
-		Reset(io.Reader) error
-	}
-	var plain io.Reader
-	if spare, ok := s.readers.Get().(reusable); ok {
-		plain, err = spare, spare.Reset(r)
-	} else {
+	plain, _ := s.readers.Get().(io.Reader)
+	switch spare := plain.(type) {
+	case interface{ Reset(io.Reader) error }:
+		err = spare.Reset(r)
+	case interface{ Reset(io.Reader) }:
+		spare.Reset(r)
+	default:
 		plain, err = c.reader(r)
 	}
 	if err == nil {
 		err = drain(plain)
 	}
-	if _, ok := plain.(reusable); ok && err == nil {
+	if err == nil {
 		s.readers.Put(plain)
 	}
 	return err
