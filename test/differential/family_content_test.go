@@ -111,7 +111,9 @@ var _ = family("content", func(g *generator) {
 		})
 		if format != "deflate" && format != "lzma" && format != "snappy" {
 			compress.Normalize = func(_ string, f *file) { f.Content = "" }
-			g.loadsOf("CompressContent to "+format, compress, logLines, 100, 20_000)
+			if format != "lz4-framed" { // which takes NiFi minutes for a megabyte
+				g.loadsOf("CompressContent to "+format, compress, logLines, 100, 20_000)
+			}
 			g.loadsOf("CompressContent from "+format, Case{Properties: decompress}, func(n int) string { return compressed(logLines(n)) }, 100, 40_000)
 		}
 	}
