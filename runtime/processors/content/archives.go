@@ -53,8 +53,8 @@ func (e *tarEnd) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (p *unpacker) walkTar(content component.Content, visit func(map[string]string, io.Reader) error) error {
-	source, targets := content.Reader(), linkTargets(content)
+func (p *unpacker) walkTar(content component.Content, targets map[string]*extent, visit visitor) error {
+	source := content.Reader()
 	for archive := tar.NewReader(io.MultiReader(source, &tarEnd{})); ; {
 		h, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -84,7 +84,7 @@ func (p *unpacker) walkTar(content component.Content, visit func(map[string]stri
 		case h.Typeflag == tar.TypeLink && data == nil:
 			return fmt.Errorf("%.200q is a hard link to %.200q, which is sparse or does not come before it; make the archive with --hard-dereference", h.Name, h.Linkname)
 		}
-		if err := visit(tarAttributes(h), body); err != nil {
+		if err := visit(func() map[string]string { return tarAttributes(h) }, body); err != nil {
 			return err
 		}
 	}
@@ -124,7 +124,7 @@ func tarAttributes(h *tar.Header) map[string]string {
 	return attributes
 }
 
-func (p *unpacker) walkZip(content component.Content, visit func(map[string]string, io.Reader) error) error {
+func (p *unpacker) walkZip(content component.Content, visit visitor) error {
 	archive, err := zip.NewReader(content.Reader(), content.Size())
 	if err != nil {
 		return err
@@ -137,7 +137,7 @@ func (p *unpacker) walkZip(content component.Content, visit func(map[string]stri
 	return nil
 }
 
-func (p *unpacker) visitZipped(file *zip.File, visit func(map[string]string, io.Reader) error) error {
+func (p *unpacker) visitZipped(file *zip.File, visit visitor) error {
 	name := p.zippedName(file)
 	if wanted, err := p.filter.Contains(name); !wanted || file.FileInfo().IsDir() {
 		return err
@@ -150,9 +150,11 @@ func (p *unpacker) visitZipped(file *zip.File, visit func(map[string]string, io.
 		return err
 	}
 	defer body.Close()
-	attributes := fileAttributes(name, path.Clean(cmp.Or(folderOf(name), "/")), file.FileInfo())
-	attributes["file.encryptionMethod"] = "NONE"
-	return visit(attributes, body)
+	return visit(func() map[string]string {
+		attributes := fileAttributes(name, path.Clean(cmp.Or(folderOf(name), "/")), file.FileInfo())
+		attributes["file.encryptionMethod"] = "NONE"
+		return attributes
+	}, body)
 }
 
 // zippedName reads a name that is not in the chosen character set as CP437, the
@@ -169,14 +171,14 @@ func (p *unpacker) zippedName(file *zip.File) string {
 }
 
 func walkPackages(format packaging.Format) walker {
-	return func(content component.Content, visit func(map[string]string, io.Reader) error) error {
+	return func(content component.Content, visit visitor) error {
 		for packages := format.NewReader(content.Reader()); ; {
 			attributes, err := packages.Next()
 			if errors.Is(err, io.EOF) {
 				return nil
 			}
 			if err == nil {
-				err = visit(attributes, packages)
+				err = visit(func() map[string]string { return attributes }, packages)
 			}
 			if err != nil {
 				return err

@@ -69,14 +69,16 @@ type unpacker struct {
 }
 
 // A walker visits each file of an archive.
-type walker func(content component.Content, visit func(attributes map[string]string, body io.Reader) error) error
+type walker func(component.Content, visitor) error
+
+type visitor func(attributes func() map[string]string, body io.Reader) error
 
 func (p *unpacker) Transform(_ context.Context, s component.Session, f *component.FlowFile) error {
 	mediaType, typed := f.Attribute("mime.type")
 	if p.format == byMediaType && !typed {
 		return errNoMediaType
 	}
-	walk, packaged := p.walker(strings.ToLower(mediaType))
+	walk, packaged := p.walker(strings.ToLower(mediaType), f.Content)
 	if walk == nil {
 		s.Transfer(f, "success")
 		return nil
@@ -100,8 +102,8 @@ func (p *unpacker) Transform(_ context.Context, s component.Session, f *componen
 	shared.Set("mime.type", "application/octet-stream")
 	s.Transfer(f, "original")
 	index := 0
-	return component.Retry(walk(f.Content, func(attributes map[string]string, body io.Reader) (err error) {
-		file := shared.Child()
+	return component.Retry(walk(f.Content, func(describe func() map[string]string, body io.Reader) (err error) {
+		file, attributes := shared.Child(), describe()
 		if index++; !packaged {
 			file.Set("fragment.index", strconv.Itoa(index))
 		}
@@ -119,7 +121,7 @@ func (p *unpacker) Transform(_ context.Context, s component.Session, f *componen
 // verify reads the whole archive and counts its files, so that none is let go from one that is bad.
 func verify(walk walker, content component.Content) (count int, err error) {
 	room := allowanceFor(content)
-	err = walk(content, func(_ map[string]string, body io.Reader) error {
+	err = walk(content, func(_ func() map[string]string, body io.Reader) error {
 		if count++; count > maxEntries {
 			return fmt.Errorf("it has more than %d files", maxEntries)
 		}
@@ -132,7 +134,7 @@ func verify(walk walker, content component.Content) (count int, err error) {
 }
 
 // walker returns nil for a type that is no archive.
-func (p *unpacker) walker(mediaType string) (walk walker, packaged bool) {
+func (p *unpacker) walker(mediaType string, content component.Content) (walk walker, packaged bool) {
 	if p.format != byMediaType {
 		mediaType = map[string]string{
 			"tar": "application/x-tar", "zip": "application/zip", "flowfile-tar-v1": packaging.V1.MediaType(),
@@ -145,7 +147,8 @@ func (p *unpacker) walker(mediaType string) (walk walker, packaged bool) {
 	case mediaType == "application/zip":
 		return p.walkZip, false
 	case strings.Contains(mediaType, "tar"):
-		return p.walkTar, false
+		targets := linkTargets(content)
+		return func(content component.Content, visit visitor) error { return p.walkTar(content, targets, visit) }, false
 	}
 	return nil, false
 }
