@@ -93,6 +93,8 @@ var _ = family("json", func(g *generator) {
 		p, keys := g.some(props{"Return Type": "unflatten"}, flattening), []string{"id", "user.name", "user.address.city", "user_id", "n.0", "n.1"}
 		if p["Flatten Mode"] != "dot notation" {
 			keys = append(keys, "é/f", "tags[0]", "tags[2]", "rows[0].a", "rows[1].b[0]", `q[\"x.y\"]`)
+		} else if p["Separator"] != "" {
+			p["Separator"] = "." // under another, NiFi takes the end of n.1 for an index, and throws
 		}
 		g.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
 		members := times(g.IntN(7), func(i int) string { return `"` + keys[i] + `":` + strings.ReplaceAll(g.jsonValue(0), "-0.0", "0.0") })
