@@ -11,6 +11,7 @@ import (
 
 	"millrace.dev/millrace/runtime/component"
 	"millrace.dev/millrace/runtime/expression"
+	"millrace.dev/millrace/runtime/java"
 	"millrace.dev/millrace/runtime/record"
 	"millrace.dev/millrace/runtime/record/recordpath"
 )
@@ -25,7 +26,7 @@ type target struct {
 // targetsOf compiles the names of the user's own properties. It also serves to check them.
 func targetsOf(c *component.Config) (targets []target) {
 	requirePaths(c)
-	for _, name := range c.Dynamic() {
+	for _, name := range inNiFiOrder(c.Dynamic()) {
 		path, err := recordpath.Compile(name)
 		if err != nil {
 			c.Invalid(name, "must be named by a record path, such as /total: %v", err)
@@ -33,6 +34,25 @@ func targetsOf(c *component.Config) (targets []target) {
 		targets = append(targets, target{name, path, c.Expression(name)})
 	}
 	return targets
+}
+
+// inNiFiOrder sorts the user's own properties as the hash table that NiFi keeps
+// them in does. Flows rely on that, for the order of added columns and for a value
+// that reads what another sets.
+func inNiFiOrder(names []string) []string {
+	// The reader, the writer and the strategy are in the table too.
+	const declared = 3
+	buckets := uint32(16)
+	for len(names)+declared >= int(buckets/4*3) {
+		buckets *= 2
+	}
+	bucket := func(name string) uint32 {
+		h := uint32(287 + 47*java.HashCode(name))
+		return (h ^ h>>16) % buckets
+	}
+	names = java.HashMapOrder(names)
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(bucket(a), bucket(b)) })
+	return names
 }
 
 func checkTargets(c *component.Config) { targetsOf(c) }

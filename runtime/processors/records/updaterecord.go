@@ -16,7 +16,7 @@ const literalValues = "literal-value"
 // UpdateRecord sets fields of records.
 var UpdateRecord = &component.Definition{
 	Type:    "org.apache.nifi.processors.standard.UpdateRecord",
-	Summary: "Sets the fields that record paths select, or adds them, in the order of the paths' text.",
+	Summary: "Sets the fields that record paths select, or adds them. The order of the paths is fixed but arbitrary, as in NiFi, so use a second processor for a value that reads another's result.",
 	Properties: []component.Property{
 		record.ReaderProperty(),
 		record.WriterProperty(),

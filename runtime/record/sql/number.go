@@ -29,7 +29,7 @@ func addNumbers(all map[string]function) {
 		}
 		return v
 	})
-	all["SIGN"] = strictly(1, 1, record.Int, func(v row) value { return record.IntValue(int32(sign(number(v[0])))) })
+	all["SIGN"] = keepingType(func(v value) value { return convert(record.IntValue(int32(sign(v))), record.TypeOf(v)) })
 	for name, mode := range map[string]rounding{"ROUND": halfUp, "TRUNCATE": towardZero, "FLOOR": down, "CEIL": up, "CEILING": up} {
 		all[name] = function{1, 2, func(c call) expr { return round(c, mode) }}
 	}
