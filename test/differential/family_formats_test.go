@@ -3,6 +3,7 @@
 package differential
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -192,6 +193,39 @@ var _ = family("formats", func(g *generator) {
 	}
 	to("nulls among times", with(jsonReader, timeFormats...), `[{"d":"2024-02-29","n":1,"o":{"x":1}},{"d":"2024-02-29","n":null,"o":{"y":2}},{"e":2.5}]`, "JSON")
 	to("inferred times", with(jsonReader, timeFormats...), `[{"d":"2024-02-29","t":"08:15:00","s":"2024-03-01 08:15:00","m":"2024-02-29"},{"m":"soon"}]`, "JSON", "CSV", "Avro", "XML")
+	for _, format := range []string{"rfc-4180", "excel", "tdf", "mysql", "informix-unload", "informix-unload-csv"} {
+		separator := cmp.Or(map[string]string{"tdf": "\t", "mysql": "\t", "informix-unload": "|"}[format], ",")
+		add("CSV read as "+format, convert(with(csvReader, "CSV Format", format), jsonWriter,
+			strings.ReplaceAll("a,b\r\n1,\"x \"\"y\"\"\"\r\n", ",", separator), strings.ReplaceAll("a,b\n x ,\n\\N,é\n", ",", separator)))
+	}
+	add("CSV with a separator in an attribute", convert(with(csvReader, "Value Separator", "|"), with(csvWriter, "Value Separator", "${limit}"), "a|b\n13|x,y\n"))
+	add("CSV with single quotes", convert(with(csvReader, "Quote Character", "'", "Null String", "?"), jsonWriter, "a,b\n'x,y',?\n\"z,2\n"))
+	for pattern, values := range map[string][]string{
+		"yyyy-MM-dd'T'HH:mm:ssXXX": {"2024-03-01T08:15:00+05:30", "2024-03-01T08:15:00Z"}, "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'": {"2024-03-01T08:15:00.120Z", "2024-03-01T08:15:00Z"},
+		"M/d/yyyy h:mm a": {"3/1/2024 8:15 PM", "03/01/2024 12:15 AM"}, "dd-MMM-yy HH:mm": {"01-Mar-24 08:15", "01-Mar-99 08:15"}, "dd/MM/yyyy": {"01/03/2024", "1/3/2024"},
+		"yyyy-MM-dd HH:mm:ss[.SSS]": {"2024-03-01 08:15:00", "2024-03-01 08:15:00.500"}, "yyyyMMddHHmmss": {"20240301081500"}, "EEE MMM dd HH:mm:ss zzz yyyy": {"Fri Mar 01 08:15:00 UTC 2024"},
+	} {
+		contents := times(len(values), func(i int) string { return "v\n" + values[i] + "\n" })
+		reader := with(csvReader, "Timestamp Format", pattern, "Treat First Line as Header", "true")
+		add("inferring "+pattern, convert(reader, typedWriter, contents...))
+		add("parsing "+pattern, convert(withSchema(reader, avroRecord("r", "v", avroTimestamp)), with(csvWriter, "Timestamp Format", pattern), contents...))
+	}
+	logical := avroRecord("r", "d", avroDecimal, "t", avroTime, "u", `["null",{"type":"long","logicalType":"timestamp-micros"}]`, "f", "float", "b", "bytes",
+		"e", `{"type":"enum","name":"e","symbols":["A","B"]}`, "m", `["null",{"type":"map","values":["null","long"]}]`)
+	for _, writer := range []string{"JSON", "XML", "Avro file"} {
+		g.each("logical types to "+writer, 1, func() Case {
+			return convert(service("AvroReader"), writers[writer],
+				asAvro(withSchema(jsonReader, logical), `[{"d":1.5,"t":"08:15:00","u":"2024-03-01T08:15:00.123Z","f":0.1,"e":"A","m":{"k":1}},{"d":-12345678.01,"e":"B"}]`, "NONE"))
+		})
+	}
+	byAttribute := convert(with(jsonReader, "Schema Access Strategy", "schema-text-property"), with(csvWriter, "Schema Write Strategy", "full-schema-attribute"), `{"b":2,"a":"1"}`, `{}`)
+	byAttribute.Inputs[0].Attributes["avro.schema"] = "{\n \"type\": \"record\", \"name\": \"r\", \"doc\": \"é\", \"fields\": [{\"name\": \"a\", \"type\": \"int\"}]}"
+	add("a schema in an attribute", byAttribute)
+	add("XML without a root", convert(csvReader, service("XMLRecordSetWriter", "Name of Record Tag", "row"), "a\n1\n", "a\n1\n2\n", "a\n"))
+	add("XML named by its schema", convert(withSchema(jsonReader, flat), service("XMLRecordSetWriter", "Name of Root Tag", "rows"), `{"a":1}`))
+	add("XML under a nested schema", convert(withSchema(service("XMLReader"), shaped), jsonWriter,
+		`<r id="1"><old>v</old><o x="2"><z>1</z></o><m><a>1</a><b>2</b></m><l>x</l></r>`, `<r><l>x</l><l>y</l><o/></r>`, `<r><id>x</id></r>`))
+	add("JSON with comments", convert(with(jsonReader, "Allow Comments", "true"), jsonWriter, "// c\n{\"a\": /* d */ 1}"))
 	paths := service("JsonPathReader", "id", "$.id", "zip", "$.address.zip", "skus", "$.lines[*].sku", "first", "$.lines[0].n", "none", "$.no.such")
 	g.each("read by JsonPath", 4, func() Case {
 		schema := avroRecord("r", "id", "string", "zip", "long", "skus", `{"type":"array","items":"string"}`, "first", "int", "none", "string")
@@ -220,18 +254,21 @@ var _ = family("formats", func(g *generator) {
 })
 
 var formatDifferences = differences{
-	"Makes a field with no name":                 {"CSV with a trailing separator"},
-	"Takes `01234` for a number":                 {"CSV with long integers"},
-	"Refuses a UUID in CSV":                      {"CSV uuid", "JSON bytes", "a writer's schema and more to Avro", "nested JSON with mixed arrays to JSON", "nested JSON with mixed arrays to Avro", "nested JSON with only nulls inside to JSON", "nested JSON with only nulls inside to Avro", "XML with an empty root", "XML prefixed with an empty root", "XML with spaces", "XML prefixed with spaces"},
-	"Reads a Null String of":                     {"CSV with MySQL's null"},
-	"gives a double an exponent":                 {"JSON string", "JSON with doubles to CSV", "JSON with doubles to JSON", "JSON with mixed numbers to CSV"},
-	"Makes a number of the text":                 {"JSON union to Avro", "JSON with numbers in text to Avro"},
-	"Skips what is not an object":                {"JSON with a null record", "JSON with scalars", "a reader's schema and text for an object"},
-	"keeps the last of a repeated key":           {"JSON with a repeated key to JSON"},
-	"a record of nulls as a blank row":           {"JSON with nulls to CSV"},
-	"Writes a nested value as Java prints it":    {"an object as a string to Avro"},
-	"Leaves the escapes in a parameter":          {"Syslog5424Reader"},
-	"Drops the spaces around an entity":          {"XML with CDATA", "XML prefixed with CDATA", "XML with namespaces", "XML prefixed with namespaces"},
-	"in the order in which they were seen":       {"nested JSON with an object or an array to JSON", "nested JSON with an object or an array to Avro"},
-	"leaves out a record that is all suppressed": {"nested JSON with arrays to XML", "nested JSON with empty then full to XML"},
+	"strips quotes that are part of a value":       {"CSV read as mysql"},
+	"Rewrites a given schema's text":               {"a schema in an attribute"},
+	"Refuses a timestamp whose format has no time": {"inferring yyyy-MM-dd HH:mm:ss[", "inferring dd/MM/yyyy", "parsing dd/MM/yyyy"},
+	"Makes a field with no name":                   {"CSV with a trailing separator"},
+	"Takes `01234` for a number":                   {"CSV with long integers"},
+	"Refuses a UUID in CSV":                        {"CSV uuid", "JSON bytes", "a writer's schema and more to Avro", "nested JSON with mixed arrays to JSON", "nested JSON with mixed arrays to Avro", "nested JSON with only nulls inside to JSON", "nested JSON with only nulls inside to Avro", "XML with an empty root", "XML prefixed with an empty root", "XML with spaces", "XML prefixed with spaces"},
+	"Reads a Null String of":                       {"CSV with MySQL's null"},
+	"gives a double an exponent":                   {"JSON string", "JSON with doubles to CSV", "JSON with doubles to JSON", "JSON with mixed numbers to CSV"},
+	"Makes a number of the text":                   {"JSON union to Avro", "JSON with numbers in text to Avro"},
+	"Skips what is not an object":                  {"JSON with a null record", "JSON with scalars", "a reader's schema and text for an object"},
+	"keeps the last of a repeated key":             {"JSON with a repeated key to JSON"},
+	"a record of nulls as a blank row":             {"JSON with nulls to CSV"},
+	"Writes a nested value as Java prints it":      {"an object as a string to Avro"},
+	"Leaves the escapes in a parameter":            {"Syslog5424Reader"},
+	"Drops the spaces around an entity":            {"XML with CDATA", "XML prefixed with CDATA", "XML with namespaces", "XML prefixed with namespaces"},
+	"in the order in which they were seen":         {"nested JSON with an object or an array to JSON", "nested JSON with an object or an array to Avro"},
+	"leaves out a record that is all suppressed":   {"nested JSON with arrays to XML", "nested JSON with empty then full to XML"},
 }

@@ -63,6 +63,25 @@ SELECT id FROM FLOWFILE WHERE city IN (SELECT city FROM FLOWFILE WHERE paid) ORD
 SELECT a.id, b.id AS other FROM FLOWFILE a LEFT JOIN FLOWFILE b ON a.qty = b.id ORDER BY 1, 2
 SELECT id FROM FLOWFILE WHERE paid UNION ALL SELECT id FROM FLOWFILE
 WITH t AS (SELECT city, qty FROM FLOWFILE WHERE qty > 0) SELECT LISTAGG(city, ',') AS a FROM t
+SELECT id, price * qty AS a, price + 1 AS b, price / 2 AS c FROM FLOWFILE
+SELECT id, CAST(price AS DECIMAL(10, 2)) * qty AS a, ROUND(CAST(price AS DECIMAL(10, 3)), 1) AS b FROM FLOWFILE
+SELECT SUM(CAST(price AS DECIMAL(10, 2))) AS a, AVG(CAST(qty AS DOUBLE)) AS b, AVG(CAST(id AS DECIMAL(10, 2))) AS c FROM FLOWFILE
+SELECT id, CAST(price AS FLOAT) AS a, CAST(id AS SMALLINT) AS c, CAST(id AS CHAR(3)) AS d FROM FLOWFILE
+SELECT id, ROUND(id * 1234, -2) AS a, TRUNCATE(price, 1) AS b, SIGN(price) AS c, ROUND(price) AS d FROM FLOWFILE
+SELECT id FROM FLOWFILE WHERE qty NOT IN (1, 2, NULL) OR city IS NOT DISTINCT FROM NULL
+SELECT id FROM FLOWFILE WHERE city = 'Paris  ' OR city < 'L' OR name SIMILAR TO '[a-z]+'
+SELECT id FROM FLOWFILE WHERE LOWER(city) LIKE 'par_s' AND paid IS NOT FALSE
+SELECT id, COALESCE(price, 0) AS b, CASE WHEN paid THEN price ELSE qty END AS c FROM FLOWFILE
+SELECT paid, SUM(CASE WHEN qty > 2 THEN 1 ELSE 0 END) AS a, COUNT(*) FILTER (WHERE qty > 2) AS b FROM FLOWFILE GROUP BY paid ORDER BY paid
+SELECT UPPER(city) AS c, COUNT(*) FROM FLOWFILE GROUP BY UPPER(city) ORDER BY c DESC
+SELECT id, CAST("at" AS DATE) AS a, CAST('08:15:00' AS TIME) AS b, DATE '2024-01-02' AS c FROM FLOWFILE WHERE CHAR_LENGTH(CAST("at" AS VARCHAR)) > 99
+SELECT id, DAYOFWEEK(CAST("day" AS DATE)) AS a, WEEK(CAST("day" AS DATE)) AS b, QUARTER(CAST("day" AS DATE)) AS c, LAST_DAY(CAST("day" AS DATE)) AS d FROM FLOWFILE
+SELECT id, TIME '08:15:00' AS a, TIMESTAMP '2024-01-02 03:04:05.678' AS b, DATE '2024-01-02' AS c FROM FLOWFILE
+SELECT id, LAG(price) OVER (PARTITION BY paid ORDER BY id) AS a, COUNT(*) OVER (PARTITION BY city) AS b FROM FLOWFILE ORDER BY id
+SELECT id, AVG(qty) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) AS a, FIRST_VALUE(city) OVER (ORDER BY id) AS b FROM FLOWFILE ORDER BY id
+SELECT id, JSON_VALUE('{"a":{"b":"x"}}', '$.a.b') AS a, OVERLAY('abcd' PLACING '**' FROM 2) AS b FROM FLOWFILE
+SELECT f.id FROM FLOWFILE f WHERE NOT EXISTS (SELECT 1 FROM FLOWFILE g WHERE g.city = f.city AND g.id > f.id) ORDER BY 1
+SELECT id FROM FLOWFILE FETCH FIRST 2 ROWS ONLY
 SELECT nosuch FROM FLOWFILE
 `
 
@@ -103,6 +122,9 @@ var _ = family("query", func(g *generator) {
 			onRecords("QueryRecord", p, service("AvroReader"), jsonWriter, asAvro(jsonReader, content, "NONE")),
 		}
 	})
+	add("an equal price", func() Case {
+		return onRecords("QueryRecord", props{"out": "SELECT a FROM FLOWFILE WHERE a = 19.99"}, jsonReader, jsonWriter, `[{"a":19.99},{"a":1200.05}]`)
+	})
 	g.each("several results", 8, func() Case {
 		reader, content := g.someSales(5)
 		return onRecords("QueryRecord", props{
@@ -118,20 +140,26 @@ var _ = family("query", func(g *generator) {
 		})
 	}
 	for name, c := range map[string][2]string{
-		"mixed types":     {"SELECT * FROM FLOWFILE WHERE a = 'x'", "a,b\n1,2\nx,3\n"},
-		"mixed numbers":   {"SELECT a, a * 2 AS b FROM FLOWFILE WHERE a > 1", "a\n1\n2.5\n3\n"},
-		"an empty column": {"SELECT * FROM FLOWFILE WHERE b IS NULL OR b = ''", "a,b\n1,\n"},
-		"only a header":   {"SELECT a FROM FLOWFILE", "a,b\n"},
-		"odd names":       {`SELECT "CO₂ (g/kWh)", "first name" AS n FROM FLOWFILE`, "first name,CO₂ (g/kWh)\nx,1\n"},
-		"an emoji":        {"SELECT CHAR_LENGTH(a) AS n FROM FLOWFILE", "a\n😀\n"},
-		"a bad row":       {"SELECT * FROM FLOWFILE", "a,b\n1,2\n\"x,3\n"},
-		"prices":          {"SELECT * FROM FLOWFILE WHERE CAST(total AS DOUBLE) <> CAST(n AS DOUBLE) * CAST(price AS DOUBLE)", "n,price,total\n2,2.5,5.0\n2,1.25,3.0\n"},
+		"mixed types":       {"SELECT * FROM FLOWFILE WHERE a = 'x'", "a,b\n1,2\nx,3\n"},
+		"mixed numbers":     {"SELECT a, a * 2 AS b FROM FLOWFILE WHERE a > 1", "a\n1\n2.5\n3\n"},
+		"an empty column":   {"SELECT * FROM FLOWFILE WHERE b IS NULL OR b = ''", "a,b\n1,\n"},
+		"only a header":     {"SELECT a FROM FLOWFILE", "a,b\n"},
+		"odd names":         {`SELECT "CO₂ (g/kWh)", "first name" AS n FROM FLOWFILE`, "first name,CO₂ (g/kWh)\nx,1\n"},
+		"an emoji":          {"SELECT CHAR_LENGTH(a) AS n FROM FLOWFILE", "a\n😀\n"},
+		"float sums":        {"SELECT SUM(a) AS s, MAX(a) AS m, AVG(a) AS v FROM FLOWFILE", "a\n1.5\n2.25\n"},
+		"float filters":     {"SELECT a FROM FLOWFILE WHERE a >= 19.5", "a\n19.5\n20\n21.25\n"},
+		"number text":       {"SELECT CAST(a AS DOUBLE) AS a, CAST(REPLACE(b, ',', '.') AS DECIMAL(8, 2)) AS b FROM FLOWFILE WHERE a <> 'n/a'", "a,b\n1.5,\"1,5\"\nn/a,2\n"},
+		"a last semicolon":  {"SELECT a FROM FLOWFILE;", "a\n1\n"},
+		"a decimal default": {"SELECT COALESCE(a, 0.5) AS a FROM FLOWFILE", "a\n1\n"},
+		"a bad row":         {"SELECT * FROM FLOWFILE", "a,b\n1,2\n\"x,3\n"},
+		"prices":            {"SELECT * FROM FLOWFILE WHERE CAST(total AS DOUBLE) <> CAST(n AS DOUBLE) * CAST(price AS DOUBLE)", "n,price,total\n2,2.5,5.0\n2,1.25,3.0\n"},
 	} {
 		add("CSV with "+name, func() Case { return onRecords("QueryRecord", props{"out": c[0]}, csvReader, jsonWriter, c[1]) })
 	}
 })
 
 var queryDifferences = differences{
+	"Refuses a closing `;`":            {"CSV with a last semicolon", "CSV with a decimal default", "an equal price"},
 	"Refuses a literal beyond Latin-1": {"inferred id WHERE city = '東京'", "typed id WHERE city = '東京'", "inferred id WHERE paid = 'true'", "typed id WHERE paid = 'true'", "inferred id WHERE qty = '3'", "typed id WHERE qty = '3'", "inferred id, RPATH(", "typed id, RPATH(", "CSV with an emoji"},
 	"wrap round at 32 bits":            {"the schema of aggregates", "the schema of computed"},
 }

@@ -97,7 +97,7 @@ const pathUpdates = `
 
 var _ = family("reshape", func(g *generator) {
 	add := reshapeDifferences.adder(g)
-	g.saved = regexp.MustCompile(`^(update of|set .(qty|lines|full)|fork split .lines true|remove .address.zip|rename .name)`)
+	g.saved = regexp.MustCompile(`^(update (of|in)|set .(qty|lines|full)|fork split .lines true|remove .address.zip|rename .name)`)
 	nested := func() string { return strings.ReplaceAll(g.salesJSON(g.sales(4), true), " 😀", "") }
 	// twoLines has sales whose arrays are long enough for any difference to show.
 	twoLines := func(n int) string {
@@ -124,6 +124,23 @@ var _ = family("reshape", func(g *generator) {
 			})
 		}
 	}
+	add("update of several fields", func() Case {
+		return onRecords("UpdateRecord", props{"/z": "1", "/b": "${source}", "/name": "x", "/m": "${record.index}"}, csvReader, csvWriter, "id,name\n1,a\n2,\n")
+	})
+	g.each("update of many fields", 4, func() Case {
+		p := props{}
+		for _, name := range pick(g, []string{"/ts", "/uuid", "/source"}, []string{"/valid_to", "/is_current"}, []string{"/title", "/link", "/guid", "/domain"}) {
+			p[name] = "x"
+		}
+		return onRecords("UpdateRecord", p, csvReader, csvWriter, "id\n1\n")
+	})
+	add("update in turn", func() Case {
+		return onRecords("UpdateRecord", props{"Replacement Value Strategy": "record-path-value", "/a": "/b", "/b": "/a", "/c": "/a"}, csvReader, jsonWriter, "a,b\nx,y\n")
+	})
+	add("update for a writer's schema", func() Case {
+		writer := with(withSchema(jsonWriter, avroRecord("r", "id", "long", "ts", avroTimestamp, "day", avroDate, "ok", "boolean", "n", "double")), timeFormats...)
+		return onRecords("UpdateRecord", props{"/ts": "1709280900000", "/day": "2024-03-01", "/ok": "true", "/n": "7"}, csvReader, writer, "id\n1\n")
+	})
 	add("update of old times", func() Case {
 		p := props{"/at": "${field.value:plus(1000)}", "/name": "${field.value}"}
 		return onRecords("UpdateRecord", p, salesReader, jsonWriter, salesCSV(g.fullSales(3), ','))
