@@ -55,12 +55,18 @@ func (o *Object) Set(key string, value any) {
 	o.add(key, value)
 }
 
+// Grow makes room for n more members.
+func (o *Object) Grow(n int) { o.members = slices.Grow(o.members, n) }
+
 func (o *Object) add(key string, value any) {
 	if o.index != nil {
 		o.index[key] = len(o.members)
 	}
 	if o.members == nil {
 		o.members = make([]Member, 0, 4)
+	} else if len(o.members) == 4 {
+		// An object that is not tiny mostly has a record's worth, and doubling would copy it twice more.
+		o.Grow(12)
 	}
 	o.members = append(o.members, Member{key, value})
 }

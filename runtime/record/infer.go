@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,7 +62,7 @@ func (s *Shape) Field(name string) *Shape {
 		s.next = 0
 	}
 	if s.next == len(s.names) || s.names[s.next] != name {
-		i, known := s.index[name]
+		i, known := s.position(name)
 		if !known && len(s.names) == MaxFields {
 			if s.rest == nil {
 				s.rest = &Shape{}
@@ -69,17 +70,42 @@ func (s *Shape) Field(name string) *Shape {
 			return s.rest
 		}
 		if !known {
-			if s.AddKind(Nested); s.index == nil {
-				s.index = map[string]int{}
-			}
-			i, name = len(s.names), strings.Clone(name)
-			s.index[name], s.names, s.fields = i, append(s.names, name), append(s.fields, &Shape{})
+			i = s.addField(strings.Clone(name))
 		}
 		s.next = i
 	}
 	s.next++
 	return s.fields[s.next-1]
 }
+
+// fewFields is how many names are searched faster than a map of them is built.
+const fewFields = 16
+
+func (s *Shape) position(name string) (int, bool) {
+	if s.index == nil {
+		i := slices.Index(s.names, name)
+		return i, i >= 0
+	}
+	i, known := s.index[name]
+	return i, known
+}
+
+func (s *Shape) addField(name string) int {
+	if s.AddKind(Nested); s.names == nil {
+		s.Grow(fewFields / 2)
+	}
+	s.names, s.fields = append(s.names, name), append(s.fields, &Shape{})
+	if s.index == nil && len(s.names) > fewFields {
+		s.index = make(map[string]int, cap(s.names))
+	}
+	for i := len(s.index); s.index != nil && i < len(s.names); i++ {
+		s.index[s.names[i]] = i
+	}
+	return len(s.names) - 1
+}
+
+// Grow makes room for n more fields.
+func (s *Shape) Grow(n int) { s.names, s.fields = slices.Grow(s.names, n), slices.Grow(s.fields, n) }
 
 // Add notes a value.
 func (s *Shape) Add(v Value) {
@@ -214,6 +240,9 @@ func (s *Shape) Schema() *Schema {
 // Type returns a type that holds all that has been seen: String if that is
 // nothing, and a Choice with at most one kind of number if it is mixed.
 func (s *Shape) Type() *Type {
+	if kind := Kind(bits.TrailingZeros32(s.kinds)); s.kinds == 1<<kind && (kind <= Double || kind == String) {
+		return Of(kind)
+	}
 	var options []*Type
 	number := s.numberKind()
 	for kind := Boolean; kind < Choice; kind++ {

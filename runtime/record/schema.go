@@ -53,6 +53,19 @@ type edit struct {
 // maxEdits bounds what a schema remembers when names come from the data.
 const maxEdits = 32
 
+// A Recent remembers a schema, so that FlowFiles alike share one and all that is
+// cached by it. The zero Recent is ready, and is safe for concurrent use.
+type Recent struct{ schema atomic.Pointer[Schema] }
+
+// Share returns an inferred schema, or the one before it if that is the same.
+func (r *Recent) Share(inferred *Schema) *Schema {
+	if last := r.schema.Load(); last != nil && last.Equal(inferred) {
+		return last
+	}
+	r.schema.Store(inferred)
+	return inferred
+}
+
 // NewSchema returns a schema of fields.
 func NewSchema(fields ...Field) *Schema { return &Schema{Fields: fields} }
 

@@ -35,6 +35,7 @@ func fromValue(v record.Value) any {
 			object.Set(entry.Key, fromValue(entry.Value))
 		}
 		if r := v.Record(); r != nil {
+			object.Grow(len(r.Values()))
 			for i := range r.Values() {
 				object.Set(r.Schema().Fields[i].Name, fromValue(r.At(i)))
 			}

@@ -68,7 +68,7 @@ type results struct {
 }
 
 func (p results) write(ctx context.Context, s component.Session) (*record.Output, error) {
-	schema, err := p.schema(ctx)
+	schema, kept, err := p.schema(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,30 +77,47 @@ func (p results) write(ctx context.Context, s component.Session) (*record.Output
 		return nil, err
 	}
 	var arena record.Arena
-	_, err = p.each(ctx, func(result *jolt.Object) error {
+	write := func(result *jolt.Object) error {
 		arena.Reset()
 		return out.Write(toRecord(&arena, result, schema))
-	})
+	}
+	if kept == nil {
+		_, err = p.each(ctx, write)
+	}
+	for i := 0; i < len(kept) && err == nil; i++ {
+		if err = write(kept[i]); err != nil {
+			err = fmt.Errorf("result %d: %w", i+1, err)
+		}
+	}
 	return out, err
 }
 
-// schema returns the writer's own, or else infers one in a pass over all the results.
-func (p results) schema(ctx context.Context) (*record.Schema, error) {
+// These bound the content whose results are kept in memory, and their number.
+const maxKeptSize, maxKept = 1 << 20, 10_000
+
+// schema returns the writer's own, or else infers one in a pass over all the
+// results. It returns those too if they are few, to spare a second pass.
+func (p results) schema(ctx context.Context) (_ *record.Schema, kept []*jolt.Object, _ error) {
 	unknown := record.NewSchema()
 	if own, err := p.Writer.Schema(ctx, p.file, unknown); own != unknown {
-		return own, err
+		return own, nil, err
 	}
 	var shape record.Shape
-	found := false
+	found, keep := false, p.InPart() || p.file.Content.Size() <= maxKeptSize
 	read, err := p.each(ctx, func(result *jolt.Object) error {
 		found = true
 		addToShape(&shape, result)
+		if keep = keep && len(kept) < maxKept; keep {
+			kept = append(kept, result)
+		} else {
+			kept = nil
+		}
 		return nil
 	})
 	if !found {
-		return read, err
+		return read, nil, err
 	}
-	return shape.Schema(), err
+	return shape.Schema(), kept, err
 }
 
 // each visits the objects that the records become, and returns the reader's schema.

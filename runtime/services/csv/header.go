@@ -152,11 +152,15 @@ func (s *scanner) header(allowRepeats bool) ([]string, error) {
 		return nil, s.errorf("the header has over %d columns; check that the rows end in line breaks", record.MaxFields)
 	}
 	names := make([]string, len(s.cells))
-	given, uses := map[string]bool{}, map[string]int{}
+	given := make(map[string]bool, len(names))
 	for i, cell := range s.cells {
 		names[i] = strings.Clone(java.Trim(cell))
 		given[names[i]] = true
 	}
+	if len(given) == len(names) {
+		return names, nil
+	}
+	uses := map[string]int{}
 	for i, name := range names {
 		if uses[name]++; uses[name] == 1 {
 			continue

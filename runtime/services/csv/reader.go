@@ -50,6 +50,7 @@ var Reader = &component.Definition{
 }
 
 type readerFactory struct {
+	recent                              record.Recent
 	source                              *access.Source
 	formats                             *record.Formats
 	dialect                             func(*component.FlowFile) (dialect, error)
@@ -111,7 +112,7 @@ func (p *readerFactory) infer(ctx context.Context, f *component.FlowFile, r *rea
 		again, scan := *r, *r.scanner
 		again.scanner = &scan
 		err := again.survey(shape)
-		return shape.Schema(), err
+		return p.recent.Share(shape.Schema()), err
 	}
 	if whole := record.SurveyInParts(ctx, p, f); whole != nil {
 		return whole.Schema(), nil
@@ -149,6 +150,7 @@ type reader struct {
 
 func (r *reader) survey(shape *record.Shape) error {
 	columns := make([]*record.Shape, len(r.names))
+	shape.Grow(len(r.names))
 	for i, name := range r.names {
 		columns[i] = shape.Field(name)
 	}

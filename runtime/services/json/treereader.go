@@ -88,6 +88,7 @@ type readerFactory struct {
 	field                string
 	wholeSchema, lenient bool
 	maxString            int
+	recent               record.Recent
 }
 
 func (p *readerFactory) NewReader(ctx context.Context, f *component.FlowFile, options record.ReadOptions) (record.Reader, error) {
@@ -162,7 +163,7 @@ func (p *readerFactory) infer(ctx context.Context, f *component.FlowFile) (*reco
 	if shape.Overflowed() {
 		return nil, fmt.Errorf("the records have over %d different field names; give the reader a schema", record.MaxFields)
 	}
-	return shape.Schema(), nil
+	return p.recent.Share(shape.Schema()), nil
 }
 
 // A place is where a reader is, between records.

@@ -4,6 +4,7 @@ package logs
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -31,8 +32,21 @@ type lines struct {
 }
 
 func newLines(schema *record.Schema, content component.Content, charset encoding.Encoding) lines {
-	scanner := bufio.NewScanner(transform.NewReader(content.Reader(), unicode.BOMOverride(charset.NewDecoder())))
-	scanner.Buffer(nil, maxMessage)
+	decoder := unicode.BOMOverride(charset.NewDecoder())
+	// A stream's buffers cost more than the reading of a message or two.
+	const small = 1024
+	var text io.Reader
+	if content.Size() <= small {
+		data, err := content.Bytes()
+		if decoded, _, decodeErr := transform.Bytes(decoder, data); err == nil && decodeErr == nil {
+			text = bytes.NewReader(decoded)
+		}
+	}
+	if text == nil {
+		text = transform.NewReader(content.Reader(), decoder)
+	}
+	scanner := bufio.NewScanner(text)
+	scanner.Buffer(make([]byte, 0, min(content.Size()+1, 4*small)), maxMessage)
 	return lines{schema: schema, scanner: scanner}
 }
 
