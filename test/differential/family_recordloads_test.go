@@ -35,7 +35,7 @@ var _ = family("recordloads", func(g *generator) {
 		"ForkRecord":           {props{"it": "/lines"}, jsonReader, asJSON},
 		"RemoveRecordField":    {props{"it": "/address/zip", "that": "/qty"}, jsonReader, asJSON},
 		"RenameRecordField":    {props{"/missing": "other"}, jsonReader, asJSON},
-		"DeduplicateRecord":    {props{"/name": "${field.value}", "/price": "${field.value}"}, csvReader, asCSV},
+		"DeduplicateRecord":    {props{"/name": "/name", "/price": "/price"}, csvReader, asCSV},
 		"CalculateRecordStats": {props{"city": "/city"}, jsonReader, asJSON},
 		"ExtractRecordSchema":  {nil, jsonReader, asJSON},
 		"LookupRecord":         {props{"Lookup Service": "table", "key": "/city", "Result RecordPath": "/country"}, csvReader, asCSV},

@@ -96,7 +96,7 @@ var _ = family("recordsets", func(g *generator) {
 		add("ValidateRecord by the reader of "+name, func() Case { return onRecords("ValidateRecord", nil, c.reader, csvWriter, c.content) })
 	}
 
-	for name, p := range map[string]props{"all": nil, "a field": {"/a": "${field.value}"}, "two": {"/a": "${field.value}", "/b": "${field.value:toLower()}"}, "dropping": {"/c": "${field.value}", "Include Zero Record FlowFiles": "false"}} {
+	for name, p := range map[string]props{"all": nil, "a field": {"/a": "/a"}, "two": {"/a": "/a", "/b": "toLowerCase(/b)"}, "dropping": {"/c": "/c", "Include Zero Record FlowFiles": "false"}} {
 		add("DeduplicateRecord by "+name, func() Case {
 			return onRecords("DeduplicateRecord", p, csvReader, csvWriter, "a,b,c\n1,x,p\n1,X,q\n2,é,r\n1,x,p\n", "a,b,c\n1,x,p\n")
 		})
