@@ -112,7 +112,7 @@ var _ = family("query", func(g *generator) {
 	each(flatQueries, func(p props) []Case {
 		return []Case{
 			onRecords("QueryRecord", p, jsonReader, jsonWriter, g.salesJSON(g.sales(7), false)),
-			onRecords("QueryRecord", p, salesReader, with(csvWriter, timeFormats...), salesCSV(g.sales(7), ',')),
+			onRecords("QueryRecord", p, salesReader, with(with(csvWriter, "Null String", "-"), timeFormats...), salesCSV(g.sales(7), ',')),
 		}
 	})
 	each(nestedQueries, func(p props) []Case {

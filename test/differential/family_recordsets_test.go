@@ -127,6 +127,10 @@ var _ = family("recordsets", func(g *generator) {
 		for _, routing := range []string{"route-to-success", "route-to-matched-unmatched"} {
 			add("LookupRecord into "+name+" "+routing, func() Case {
 				c := onRecords("LookupRecord", p, jsonReader, jsonWriter, nested())
+				if name == "a number" {
+					// NiFi widens the field's type, and so copies no record's JSON.
+					c.Inputs[0].Content = g.salesJSON(g.fullSales(3), true)
+				}
 				c.Properties["Lookup Service"], c.Properties["Routing Strategy"] = "table", routing
 				c.Services["table"] = service("SimpleKeyValueLookupService", "Köln", "DE", "paris", "FR", "東京", "日本", "1", "10", "A", "apple", "B", "bean")
 				return c

@@ -55,6 +55,26 @@ func TestChangingANestedRecordForgetsTheSource(t *testing.T) {
 	}
 }
 
+func TestStartingFieldOfEveryDocument(t *testing.T) {
+	const pages = 10_000 // many windows
+	page := `{"note":"data","reply":{"data":[{"n":1},{"n":2}],"meta":{"data":[{"n":100}]}}}` + "\n" + `{"reply":{"data":null}}`
+	factory := componenttest.NewService[record.ReaderFactory](t, TreeReader, "Starting Field Strategy", "NESTED_FIELD", "Starting Field Name", "data")
+	reader, err := open(t, factory, []byte(strings.Repeat(page, pages)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var sum int64
+	for r, err := range record.All(reader) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		sum += r.Get("n").Int64()
+	}
+	if sum != 3*pages {
+		t.Errorf("the records add up to %d, want %d", sum, 3*pages)
+	}
+}
+
 // FuzzReader checks that the parser agrees with encoding/json, and that an inferred schema loses nothing.
 func FuzzReader(f *testing.F) {
 	f.Add(`[{"a":[1,"x",null,{"b":1.50}],"s":"\u00e9\ud83d\ude00\n"},{"a":{"c":-1e3}}]`)
