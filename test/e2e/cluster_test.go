@@ -101,7 +101,8 @@ func reset() error {
 		`jsonpath={range .items[*]}{.metadata.namespace} {.metadata.name}{"\n"}{end}`)
 	steps := [][]string{
 		{"kubectl", "apply", "--filename", "config/default/namespace.yaml"},
-		{"helm", "uninstall", "millrace", "--namespace", system, "--ignore-not-found", "--cascade", "foreground", "--wait"},
+		// Helm 4's own way of waiting now and then misjudges a deletion (helm/helm#31766).
+		{"helm", "uninstall", "millrace", "--namespace", system, "--ignore-not-found", "--cascade", "foreground", "--wait=legacy"},
 		{"kubectl", "delete", "--kustomize", "config/manager", "--ignore-not-found", "--cascade=foreground"},
 		{"kubectl", "delete", "--kustomize", "config/webhook", "--ignore-not-found"},
 		{"kubectl", "delete", "--kustomize", "config/rbac", "--ignore-not-found"},

@@ -115,7 +115,7 @@ func TestHelmUpgradesTheCRDsThenKeepsThem(t *testing.T) {
 	must(t, helmInstall(chart))
 	expectShortNames("flow flows")
 
-	mustRun(t, "", "helm", "uninstall", "millrace", "--namespace", system, "--wait")
+	mustRun(t, "", "helm", "uninstall", "millrace", "--namespace", system, "--wait=legacy")
 	kubectl(t, append([]string{"get"}, crds...)...)
 	ns.awaitFlow("quickstart", v1alpha1.ConditionReady)
 	if got := ns.field("pod/quickstart-0", ".metadata['uid','deletionTimestamp']"); got != pod {
