@@ -52,6 +52,8 @@ type Writer interface {
 	io.StringWriter
 	// Finish returns what was written.
 	Finish() (Content, error)
+	// Release frees the room of what will not be used, ahead of the session's end.
+	Release()
 }
 
 // ContentOf returns content that holds data. The caller gives data up: it must

@@ -116,9 +116,7 @@ func (d *division) attempt(ctx context.Context, seen *Shape) (Outputs, error) {
 // so only at its end, and the work that replaces them needs as much again.
 func (outputs Outputs) discard() {
 	for _, out := range outputs {
-		if content, ok := out.content.(interface{ Release() }); ok {
-			content.Release()
-		}
+		out.content.Release()
 	}
 }
 

@@ -179,6 +179,7 @@ type nowhere struct{ io.Writer }
 
 func (nowhere) WriteString(s string) (int, error)  { return len(s), nil }
 func (nowhere) Finish() (component.Content, error) { return component.Content{}, nil }
+func (nowhere) Release()                           {}
 
 func (*replay) Transfer(*component.FlowFile, string) {}
 func (*replay) NewWriter() component.Writer          { return nowhere{io.Discard} }
