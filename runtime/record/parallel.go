@@ -116,7 +116,9 @@ func (d *division) attempt(ctx context.Context, seen *Shape) (Outputs, error) {
 // so only at its end, and the work that replaces them needs as much again.
 func (outputs Outputs) discard() {
 	for _, out := range outputs {
-		out.content.Release()
+		if out.content != nil { // a part's output has none
+			out.content.Release()
+		}
 	}
 }
 
