@@ -68,6 +68,8 @@ func (b *bench) start(c contender) (*process, error) {
 	if err := errors.Join(os.RemoveAll(b.path("data")), b.emptyOutput()); err != nil {
 		return nil, err
 	}
+	// What an earlier program wrote and did not sync must not be written in this one's time.
+	syscall.Sync()
 	return b.resume(c)
 }
 
