@@ -86,8 +86,14 @@ func (b *bench) race(name string, contenders []contender) error {
 		}
 		return u, err
 	}
-	cold := func(c contender) (usage, error) { return check(b.runOnInput(c)) }
-	medians, err := b.medians(contenders, cold, func(p *process) (usage, error) {
+	// Each run follows an unmeasured one, so that no program pays for what another left behind.
+	rehearsed := func(c contender) (usage, error) {
+		if u, err := b.runOnInput(c); err != nil {
+			return u, err
+		}
+		return check(b.runOnInput(c))
+	}
+	medians, err := b.medians(contenders, rehearsed, func(p *process) (usage, error) {
 		var lines uint64
 		for _, d := range want {
 			lines += d.lines
